@@ -1,0 +1,23 @@
+"""Run benchmark suites, and print their tables as Markdown."""
+
+import argparse
+import platform
+from importlib import import_module
+
+from multispike.noise.gpu import gpu_problem
+from multispike.resources import usable_threads
+
+SUITES = ("cpu", "gpu", "lazy", "fit", "mixtures", "survey")
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (all)")
+chosen = parser.parse_args().suites or SUITES
+if unknown := set(chosen) - set(SUITES):
+    parser.error(f"unknown suite {unknown.pop()}; choose from {', '.join(SUITES)}")
+
+print(f"{platform.machine()}, {usable_threads(None)} threads, Python {platform.python_version()}")
+for suite in chosen:
+    if suite == "gpu" and gpu_problem():
+        print(f"\nNot measured on a GPU: {gpu_problem()}.")
+    else:
+        import_module(f"benchmarks.{suite}").main()

@@ -1,0 +1,47 @@
+"""The order-3 flow as one would write it with a dense tensor, in any array library."""
+
+import numpy as np
+
+from multispike import starts
+from multispike.kernels.monomials import weigh
+from multispike.noise.form import gaussian_coefficients
+
+
+def symmetric_tensor(dimension, seed):
+    """The seed's stored noise, already symmetrised, in float32: the peers' best case."""
+    tensor = np.empty((dimension,) * 3, np.float32)
+    for i in range(dimension):
+        slab = gaussian_coefficients(starts.noise_key(seed), 3, i, i + 1)
+        roots, face = np.ones(len(slab)), np.zeros((i + 1, i + 1), np.float32)
+        weigh(roots, 3, i)
+        below, above = np.tril_indices(i + 1)
+        face[below, above] = face[above, below] = slab / roots**2
+        tensor[i, : i + 1, : i + 1] = tensor[: i + 1, i, : i + 1] = face
+        tensor[: i + 1, : i + 1, i] = face
+    return tensor
+
+
+def products(xp):
+    """Ways to get the gradient at the columns of x. Benchmarks take the fastest."""
+
+    def wide(tensor, x):
+        halves = (x.T @ tensor.reshape(len(x), -1)).reshape(-1, len(x), len(x))
+        return 3 * (halves @ x.T[:, :, None])[:, :, 0].T
+
+    def tall(tensor, x):
+        halves = (tensor.reshape(-1, len(x)) @ x).reshape(len(x), len(x), -1)
+        return 3 * xp.einsum("ijr,jr->ir", halves, x)
+
+    def batched(tensor, x):
+        return 3 * xp.einsum("irk,kr->ir", x.T @ tensor, x)
+
+    return [wide, tall, batched]
+
+
+def velocity(xp, model, spikes, noise_gradient, u):
+    """dU/dt for unit columns."""
+    snrs = xp.asarray(model.snrs)
+    force = spikes @ (3 * xp.outer(snrs, snrs) * (spikes.T @ u) ** 2)
+    force -= noise_gradient * snrs / (model.samples * model.dimension) ** 0.5
+    gram = u.T @ force
+    return force - u @ (gram + gram.T) / 2

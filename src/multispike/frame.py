@@ -1,0 +1,47 @@
+"""A growing orthonormal frame."""
+
+import numpy as np
+
+from multispike.kernels import linear
+from multispike.rows import widened, with_room
+from multispike.validation import Array
+
+
+class Frame:
+    """Orthonormal rows in a space of `dimension`, stored only as wide as they reach."""
+
+    def __init__(self, dimension: int) -> None:
+        self.dimension, self.size, self.reach = dimension, 0, 0
+        self._store = np.zeros((0, 0))
+
+    @property
+    def vectors(self) -> Array:
+        return self._store[: self.size]
+
+    def extend(self, vectors: Array, tolerance: float = 1e-12) -> None:
+        """Gram–Schmidt: add, in order, what each row has beyond `tolerance` outside the frame."""
+        if self.size < self.dimension:
+            self.reach = max(self.reach, vectors.shape[1])
+            self._store = with_room(self._store, self.size + len(vectors), self.reach)
+            self.size = linear.extend_frame(
+                self._store, self.size, self.dimension, np.ascontiguousarray(vectors), tolerance
+            )
+
+    def coordinates(self, vectors: Array) -> Array:
+        """Coordinates in the frame of padded rows."""
+        return linear.overlaps(vectors, self._store, self.size)
+
+    def combine(self, coordinates: Array) -> Array:
+        """The padded rows that have these coordinates."""
+        return linear.combinations(coordinates, self._store, self.size, self.reach)
+
+    def project_off(self, vectors: Array) -> None:
+        """Leave in each padded row only what is orthogonal to the frame."""
+        linear.project_off(vectors, self._store, 0, self.size)
+
+
+def orthonormalised(vectors: Array) -> Array:
+    """Gram–Schmidt on independent rows."""
+    frame = Frame(vectors.shape[1])
+    frame.extend(widened(vectors), tolerance=0.0)
+    return frame.vectors[:, : vectors.shape[1]]

@@ -1,0 +1,112 @@
+"""A form packed for one streaming pass, and its gradient.
+
+Fixing all but the last two indices leaves a triangle. Triangles follow each other in monomial order.
+Each is cut into panels of four rows, and each panel into zero-padded blocks of 4 × LANES entries.
+"""
+
+import numpy as np
+
+from multispike.kernels.compiler import inline, kernel
+from multispike.kernels.lanes import LANES, fma, load, prefetch, splat, store, total
+from multispike.kernels.linear import padded
+from multispike.kernels.monomials import advance, first_index
+from multispike.validation import Array
+
+PANEL = 4
+_BLOCK = PANEL * LANES
+_READ_AHEAD = 1024  # entries; enough to cover the latency of memory
+
+
+@inline
+def triangle_size(rows: int) -> int:
+    """Entries in the panels that hold a triangle's first `rows` rows."""
+    panels = (rows + PANEL - 1) // PANEL
+    return _BLOCK * ((panels + 1) // 2) * (panels // 2 + 1)
+
+
+@kernel
+def place(packed: Array, at: int, order: int, first: int, coefficients: Array) -> None:
+    """Copy whole slabs, from `first` on, into the packed array. Their first triangle is at `at`."""
+    head, read = first_index(order - 1, first), 0
+    while read < len(coefficients):
+        row = head[-1]
+        start = at + triangle_size(row // PANEL * PANEL) + row % PANEL * LANES
+        fibre, target = coefficients[read : read + row + 1], packed[start:]
+        for k in range(len(fibre)):
+            target[(k >> 3) * _BLOCK + (k & 7)] = fibre[k]
+        read += row + 1
+        if order > 2 and row == head[-2]:
+            at += triangle_size(row + 1)
+        advance(head)
+
+
+@inline
+def add_triangle(packed: Array, at: int, first: int, end: int, points: Array, sums: Array) -> int:
+    """Add the gradient of a triangle's rows [first, end) at each point; return where they end."""
+    count, width = points.shape
+    stride = (_BLOCK + count - 1) // count
+    for row in range(first, end, PANEL):
+        blocks = row // LANES + 1
+        # The first point pulls the panel into cache. Spreading the prefetches over all the points
+        # keeps memory busy while the others reuse it.
+        ahead = at + (blocks * _BLOCK if count > 1 else 0) + _READ_AHEAD
+        for point in range(count):
+            x0, x1 = splat(points[point, row]), splat(points[point, row + 1])
+            x2, x3 = splat(points[point, row + 2]), splat(points[point, row + 3])
+            zero = dot0 = dot1 = dot2 = dot3 = splat(np.float32(0))
+            one = splat(np.float32(1))
+            for block in range(blocks):
+                source, target = at + block * _BLOCK, point * width + block * LANES
+                prefetch(packed, ahead)
+                if count == 1:
+                    prefetch(packed, ahead + _BLOCK // 2)
+                ahead += stride
+                x = load(points, target)
+                w = load(packed, source)
+                dot0, down = fma(w, x, dot0), fma(w, x0, zero)
+                w = load(packed, source + LANES)
+                dot1, down = fma(w, x, dot1), fma(w, x1, down)
+                w = load(packed, source + 2 * LANES)
+                dot2, down = fma(w, x, dot2), fma(w, x2, down)
+                w = load(packed, source + 3 * LANES)
+                dot3, down = fma(w, x, dot3), fma(w, x3, down)
+                store(sums, target, fma(down, one, load(sums, target)))
+            sums[point, row] += total(dot0)
+            sums[point, row + 1] += total(dot1)
+            sums[point, row + 2] += total(dot2)
+            sums[point, row + 3] += total(dot3)
+        at += blocks * _BLOCK
+    return at
+
+
+@kernel
+def form_gradient(packed: Array, at: int, order: int, first: int, end: int, points: Array) -> Array:
+    """The gradient of slabs [first, end) at each float32 row of `points`.
+
+    Sums are float32 within a triangle and float64 across triangles.
+    """
+    count, width = points.shape
+    gradient, sums = np.zeros((count, width)), np.zeros((count, width), np.float32)
+    lead = first_index(max(order - 2, 1), first)
+    while lead[0] < end:
+        top, bottom = (first, end) if order == 2 else (0, lead[-1] + 1)
+        at = add_triangle(packed, at + triangle_size(top), top, bottom, points, sums)
+        for point in range(count):
+            doubled = splat(np.float32(0))  # by Euler's theorem, twice the triangle's value
+            for k in range(point * width, point * width + bottom, LANES):
+                doubled = fma(load(sums, k), load(points, k), doubled)
+            scale = 1.0
+            for place in range(order - 2):
+                scale *= points[point, lead[place]]
+                partial = total(doubled) / 2
+                for other in range(order - 2):
+                    if other != place:
+                        partial *= points[point, lead[other]]
+                gradient[point, lead[place]] += partial
+            for k in range(padded(bottom)):
+                gradient[point, k] += scale * sums[point, k]
+                sums[point, k] = 0
+        if order == 2:
+            break
+        advance(lead)
+    return gradient

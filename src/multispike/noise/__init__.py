@@ -1,0 +1,1 @@
+"""Sources of ∇f, where f(u) = ⟨W, u^⊗p⟩ is the noise at a unit vector u."""

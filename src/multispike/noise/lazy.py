@@ -1,0 +1,116 @@
+"""Noise that draws only the part of the tensor that a path touches. docs/lazy-noise.md derives it.
+
+For u = Qx in the explored subspace Q, ∇f(u) = Q∇C(x) + √p·G·φ(x). The core C is the form restricted
+to Q, φ(x) is x^⊗(p−1), and G is a standard Gaussian matrix into the complement of Q, known only
+through the gradients that recall holds.
+"""
+
+import math
+
+import numpy as np
+
+from multispike.frame import Frame
+from multispike.kernels import linear
+from multispike.kernels.conditioning import condition
+from multispike.kernels.monomials import monomial_count, weigh
+from multispike.noise.form import CpuForm, packed_size
+from multispike.noise.recall import RecallingNoise
+from multispike.noise.stored import StoredNoise, frame_of
+from multispike.resources import gigabytes
+from multispike.rows import widened, with_room
+from multispike.validation import Array
+
+
+class LazyNoise(RecallingNoise):
+    """The noise of the finite-N model, to within `tolerance`, for a start on the first `rows` axes."""
+
+    def __init__(
+        self,
+        dimension: int,
+        order: int,
+        rank: int,
+        rows: int,
+        rng: np.random.Generator,
+        tolerance: float,
+        memory_limit: float,
+    ) -> None:
+        super().__init__(order, tolerance)
+        self.dimension, self.rng, self.memory_limit = dimension, rng, memory_limit
+        self.rows, self.passes = rows, 0
+        self.subspace, self.core = Frame(dimension), CpuForm(order)
+        self._coordinates = np.zeros((0, 0))  # of the remembered points in the subspace
+        self._transposed = np.zeros((0, 0))
+        self._first_users = np.zeros(0, np.int64)
+        # With the spikes as axes of their own, the forces on the correlations, of order one, are
+        # never added to the forces of order √N in float32.
+        self._cover(widened(np.eye(rank)), 0.0)
+
+    def explore(self, columns: Array, missed: Array) -> None:
+        due = widened(columns[missed > self.tolerance**2, : self.rows], self.rows)
+        # Moving u by δ moves its power by δ√(p−1).
+        self._cover(due, 0.75 * self.tolerance / math.sqrt(self.order - 1))
+        coordinates = self.subspace.coordinates(due)
+        points = self.subspace.combine(coordinates)
+        insides = self.subspace.combine(self.core.gradient(coordinates))
+        self.passes += 1
+        for x, point, inside in zip(coordinates, points, insides, strict=True):
+            self._record(x)
+            fresh = self._standard_normal_vector()
+            recalled, pivot = self.append_point(point[None])
+            outside = widened(recalled, self.subspace.reach)
+            outside[0, : self.rows] += math.sqrt(self.order) * pivot * fresh
+            self.subspace.project_off(outside)
+            outside[0, : len(inside)] += inside
+            self.append_response((outside[:, : recalled.shape[1]] - recalled) / pivot)
+
+    def completed(self, rows: int) -> StoredNoise:
+        """Draw the rest of the tensor, for a rerun from a start on the first `rows` axes."""
+        axes = widened(np.eye(self.dimension))
+        self._cover(axes, 1e-6)
+        frame = frame_of(self.subspace.coordinates(axes[:rows])[:, : self.dimension])
+        return StoredNoise(self.core, frame, tolerance=0.0)
+
+    def _standard_normal_vector(self) -> Array:
+        """A draw in N dimensions. All its part off the axes in use becomes one new axis."""
+        used, unused = self.rng.standard_normal(self.rows), self.dimension - self.rows
+        if not unused:
+            return used
+        self.rows += 1
+        return np.append(used, math.sqrt(self.rng.chisquare(unused)))
+
+    def _record(self, x: Array) -> None:
+        self._coordinates = with_room(self._coordinates, self.count + 1, len(x))
+        self._transposed = with_room(self._transposed, len(x), self.count + 1)
+        self._coordinates[self.count, : len(x)] = self._transposed[: len(x), self.count] = x
+
+    def _cover(self, vectors: Array, tolerance: float) -> None:
+        """Extend the subspace, and the core with it, until the vectors lie in it."""
+        self.subspace.extend(vectors, tolerance)
+        old, size = self.core.variables, self.subspace.size
+        self._check_budget(size)
+        if size == old:
+            return
+        self._first_users = np.append(self._first_users, [self.count] * (size - old))
+        rows_of_g = linear.overlaps(self.subspace.vectors[old:], self.responses, self.count)
+        degree = self.order - 1
+        for variable, known in enumerate(rows_of_g / math.sqrt(self.order), old):
+            slab = self.rng.standard_normal(monomial_count(variable + 1, degree))
+            if self.count:
+                # Monomials with the new variable once, and otherwise only old ones, come first.
+                # They are a row of G, of which the gradients so far have shown a part.
+                errors = self.jitter * self.rng.standard_normal(self.count)
+                points = (self._coordinates, self._transposed, self._first_users)
+                shown = monomial_count(old, degree)
+                condition(slab, shown, degree, old, *points, self.factor, known, errors)
+            weigh(slab, self.order, variable)
+            self.core.add_variable(slab)
+
+    def _check_budget(self, size: int) -> None:
+        core = 4.5 * packed_size(size, self.order) + 8 * monomial_count(size, self.order - 1)
+        needed = core + 12 * self.count * (self.count + 2 * self.rows + 2 * size)
+        if needed > self.memory_limit:
+            raise MemoryError(
+                f"lazy noise has explored {size} dimensions at order {self.order} and outgrows "
+                f"memory_limit = {gigabytes(self.memory_limit)}: shorten the run, raise samples or "
+                f"noise_tolerance (now {self.tolerance:g}), or raise memory_limit"
+            )

@@ -1,0 +1,1 @@
+"""Saved results in, figures out. Nothing here simulates."""
