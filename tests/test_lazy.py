@@ -23,10 +23,10 @@ def test_every_answer_is_a_gradient_of_the_completed_tensor(rng, dimension, orde
     for _ in range(12):
         points = rng.standard_normal((2, noise.rows))
         points = widened(points / np.linalg.norm(points, axis=1, keepdims=True), dimension)
-        asked.append((points, widened(noise.gradient(points), dimension)))
+        asked.append((points, widened(noise.gradient(points), dimension)[:, :dimension]))
     whole = noise.completed(dimension)
     for points, answer in asked:
-        np.testing.assert_allclose(whole.gradient(points), answer, atol=1e-4)
+        np.testing.assert_allclose(whole.gradient(points)[:, :dimension], answer, atol=1e-4)
 
 
 @pytest.mark.parametrize("order", [2, 3, 4])

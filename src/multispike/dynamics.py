@@ -28,9 +28,8 @@ class Dynamics:
 
     @classmethod
     def of(cls, model: Model) -> "Dynamics":
-        snrs = np.array(model.snrs)
         scale = math.sqrt(model.samples) * math.sqrt(model.dimension)
-        return cls(model.order, model.order * np.outer(snrs, snrs), snrs / scale)
+        return cls(model.order, model.couplings, np.array(model.snrs) / scale)
 
     def velocity(self, columns: Array, gradient: Array, rates: Array) -> Array:
         """dU/dt given ∇f. Also fills the (r, r + 1) array `rates` for `jacobian_diagonal`."""

@@ -1,4 +1,6 @@
-"""A growing orthonormal frame."""
+"""Orthonormal frames: one that grows, and one that spans the whole space."""
+
+import math
 
 import numpy as np
 
@@ -38,6 +40,30 @@ class Frame:
     def project_off(self, vectors: Array) -> None:
         """Leave in each padded row only what is orthogonal to the frame."""
         linear.project_off(vectors, self._store, 0, self.size)
+
+
+class CompletedFrame:
+    """A frame completed to a basis of the whole space, as a product of Householder reflections."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.size = frame.dimension
+        self._mirrors = widened(frame.vectors[:, : self.size], self.size)
+        self._signs, self._sequence = np.ones(self._mirrors.shape[1]), np.arange(frame.size)
+        for k, mirror in enumerate(self._mirrors):
+            self._signs[k] = -math.copysign(1, mirror[k])  # the sign that does not cancel
+            mirror[k] -= self._signs[k]
+            mirror /= math.sqrt(linear.squared_norm(self._mirrors, k))
+            linear.reflect(self._mirrors[k + 1 :], self._mirrors, self._sequence[k : k + 1])
+
+    def coordinates(self, vectors: Array) -> Array:
+        result = widened(vectors[:, : self.size], self.size)
+        linear.reflect(result, self._mirrors, self._sequence)
+        return result * self._signs
+
+    def combine(self, coordinates: Array) -> Array:
+        result = widened(coordinates[:, : self.size], self.size) * self._signs
+        linear.reflect(result, self._mirrors, self._sequence[::-1].copy())
+        return result
 
 
 def orthonormalised(vectors: Array) -> Array:

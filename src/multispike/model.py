@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multispike.validation import positive_number, real_number, whole_number
+from multispike.validation import Array, positive_number, real_number, whole_number
 
 LARGEST_DIMENSION = 10**12
 LARGEST_ORDER = 20
@@ -57,6 +57,11 @@ class Model:
     @property
     def rank(self) -> int:
         return len(self.snrs)
+
+    @property
+    def couplings(self) -> Array:
+        """p·λᵢλⱼ: how strongly spike i pulls on estimator j."""
+        return self.order * np.outer(self.snrs, self.snrs)
 
     @property
     def typical_correlation(self) -> float:

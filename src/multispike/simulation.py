@@ -123,7 +123,8 @@ def simulate(
     )
     estimate = None
     if frame:
-        columns = orthonormalised(frame.combine(path.final_columns)[:, : model.dimension])
+        lift = source.lift if isinstance(source, StoredNoise) else frame.combine
+        columns = orthonormalised(lift(path.final_columns)[:, : model.dimension])
         estimate = np.sqrt(model.dimension) * columns.T
     return Run(
         model=model,

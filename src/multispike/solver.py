@@ -103,9 +103,12 @@ class Solver:
 
     def _restart(self) -> None:
         """LSODA starts out explicit, so it needs a short step, and a clock of its own to take it."""
-        spare = 32 * self.rank + self.noise.rows // 2 if self.noise.passes else 0
+        spare = (
+            32 * self.rank + min(self.noise.rows // 2, 64 * self.rank) if self.noise.passes else 0
+        )
         self.columns = widened(self.columns, self.noise.rows + spare)
-        self._epoch, self._floor = self.time, np.full(self.columns.shape, self.tolerance)
+        magnitudes = self.noise.magnitudes(self.columns.shape[1])
+        self._epoch, self._floor = self.time, np.tile(self.tolerance * magnitudes, (self.rank, 1))
         self._floor[:, : self.rank] *= self._scales
         self._lsoda = LSODA(
             self._velocity,

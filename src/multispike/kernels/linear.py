@@ -153,3 +153,13 @@ def solve_transposed(factor: Array, count: int, target: Array) -> None:
         target[k] = solved = target[k] / factor[k, k]
         for i in range(k):
             target[i] -= solved * factor[k, i]
+
+
+@kernel
+def reflect(vectors: Array, mirrors: Array, sequence: Array) -> None:
+    """Reflect each vector across the planes normal to these unit rows of `mirrors`, in turn."""
+    for k in sequence:
+        along = overlaps(vectors, mirrors[k : k + 1], 1)
+        for row in range(len(along)):
+            along[row, 0] *= -2
+        add_product(vectors, along, mirrors[k : k + 1], (0, 1), (0, mirrors.shape[1]))

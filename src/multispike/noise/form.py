@@ -24,6 +24,10 @@ class Form(Protocol):
     order: int
     variables: int
 
+    @property
+    def cost(self) -> float:
+        """Of a gradient at one point, roughly, in float64 multiply-adds on the host."""
+
     def draw(self, key: int) -> None:
         """Become ⟨W, x^⊗p⟩ for a standard normal W. A key means the same W on every device."""
 
@@ -66,6 +70,10 @@ class CpuForm:
         self.entries = np.zeros(packed_size(variables, order), np.float32)
         self.threads = threads
         self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+
+    @property
+    def cost(self) -> float:
+        return 1e5 + monomial_count(self.variables, self.order) / 2
 
     def draw(self, key: int) -> None:
         self._fill(functools.partial(gaussian_coefficients, key, self.order))

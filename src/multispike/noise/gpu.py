@@ -92,6 +92,7 @@ class GpuForm:
         self.width = -(-variables // _SIDE) * _SIDE
         self.runs = cupy.asarray(plan_runs(variables, order))
         self.tiles = cupy.empty(tile_bytes(variables, order) // 4, np.float32)
+        self.cost = 2e5 + self.tiles.size / 250
         self._buffers: dict[int, tuple[Array, Any, Any]] = {}
 
     def draw(self, key: int) -> None:

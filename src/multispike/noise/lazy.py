@@ -92,18 +92,23 @@ class LazyNoise(RecallingNoise):
             return
         self._first_users = np.append(self._first_users, [self.count] * (size - old))
         rows_of_g = linear.overlaps(self.subspace.vectors[old:], self.responses, self.count)
-        degree = self.order - 1
         for variable, known in enumerate(rows_of_g / math.sqrt(self.order), old):
-            slab = self.rng.standard_normal(monomial_count(variable + 1, degree))
+            slab = self.rng.standard_normal(monomial_count(variable + 1, self.order - 1))
             if self.count:
-                # Monomials with the new variable once, and otherwise only old ones, come first.
-                # They are a row of G, of which the gradients so far have shown a part.
-                errors = self.jitter * self.rng.standard_normal(self.count)
-                points = (self._coordinates, self._transposed, self._first_users)
-                shown = monomial_count(old, degree)
-                condition(slab, shown, degree, old, *points, self.factor, known, errors)
+                self.reconcile(slab, old, known)
             weigh(slab, self.order, variable)
             self.core.add_variable(slab)
+
+    def reconcile(self, slab: Array, variables: int, known: Array) -> None:
+        """Make a new variable's fresh coefficients agree with the gradients given out so far.
+
+        Monomials that have it once, and otherwise only the old `variables`, come first. They are
+        a row of G, of which those gradients have shown the part `known`.
+        """
+        degree, errors = self.order - 1, self.jitter * self.rng.standard_normal(self.count)
+        points = (self._coordinates, self._transposed, self._first_users)
+        shown = monomial_count(variables, degree)
+        condition(slab, shown, degree, variables, *points, self.factor, known, errors)
 
     def _check_budget(self, size: int) -> None:
         core = 4.5 * packed_size(size, self.order) + 8 * monomial_count(size, self.order - 1)

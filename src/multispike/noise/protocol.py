@@ -15,13 +15,8 @@ class Noise(Protocol):
     `columns`, and gradients come back in the same layout, as wide as the axes in use need.
     """
 
-    @property
-    def rows(self) -> int:
-        """The number of axes in use."""
-
-    @property
-    def passes(self) -> int:
-        """How often a packed tensor has been read."""
+    rows: int  # axes in use
+    passes: int  # over a packed tensor
 
     def gradient(self, columns: Array) -> Array:
         """∇f at each estimator. This may draw noise and take new axes into use."""
@@ -29,12 +24,14 @@ class Noise(Protocol):
     def observe(self, columns: Array) -> Array:
         """∇f along the axes in use, at a point of the path so far. This changes nothing."""
 
+    def magnitudes(self, width: int) -> Array:
+        """The typical size of an estimator's entry in each row, which scales the solver's errors."""
+        return np.ones(width)
 
-class NoNoise:
-    passes = 0
 
+class NoNoise(Noise):
     def __init__(self, rows: int) -> None:
-        self.rows = rows
+        self.rows, self.passes = rows, 0
 
     def gradient(self, columns: Array) -> Array:
         return np.zeros(columns.shape)

@@ -5,11 +5,12 @@ powers, ∇f(u) is the same combination of their gradients, to within ε. Inner 
 powers of inner products, so the powers are never formed.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 
 from multispike.kernels import recall
+from multispike.noise.protocol import Noise
 from multispike.rows import with_room
 from multispike.validation import Array
 
@@ -18,10 +19,8 @@ SMALLEST_TOLERANCE = 1e-6
 _SMALLEST_JITTER = 3e-7
 
 
-class RecallingNoise(ABC):
+class RecallingNoise(Noise):
     """The bookkeeping. Subclasses say how to get a gradient that cannot be recalled."""
-
-    rows: int
 
     def __init__(self, order: int, tolerance: float) -> None:
         self.order, self.tolerance = order, tolerance

@@ -2,50 +2,62 @@
 
 import numpy as np
 
-from multispike.frame import Frame
-from multispike.kernels.monomials import monomial_count
+from multispike.frame import CompletedFrame, Frame
 from multispike.noise.form import Form
 from multispike.noise.recall import RecallingNoise
 from multispike.rows import widened
 from multispike.validation import Array
 
+_POINTS_PER_COLUMN = 80  # what recall typically needs along a path
+
 
 class StoredNoise(RecallingNoise):
-    """`scale` times a form, seen in the coordinates of `frame`, which grows to hold each gradient.
+    """`scale` times a form, in the coordinates of `frame`, which grows to hold each gradient.
 
-    With tolerance 0 every gradient reads the tensor.
+    Where reading the tensor is cheaper than recalling, or the tolerance is 0, the frame is
+    completed instead, and every gradient is a pass.
     """
 
     def __init__(self, form: Form, frame: Frame, tolerance: float, scale: float = 1.0) -> None:
         super().__init__(form.order, tolerance)
         self.form, self.frame, self.scale = form, frame, scale
         self.rows, self.passes = frame.size, 0
-        self._recalls = tolerance > 0
-        self._pass_cost = monomial_count(form.variables, form.order) + 6 * form.variables**2
+        self._basis: CompletedFrame | None = None
 
     def gradient(self, columns: Array) -> Array:
-        return super().gradient(columns) if self._recalls else self._read(columns)
+        if not self._basis and not self._recall_pays(len(columns)):
+            self._basis, self.rows = CompletedFrame(self.frame), self.form.variables
+        if not self._basis:
+            return super().gradient(columns)
+        self.passes += 1
+        return self.observe(columns)
 
     def observe(self, columns: Array) -> Array:
-        if self._recalls:
+        if not self._basis:
             return super().observe(columns)
-        return self.scale * self.frame.coordinates(self.form.gradient(self.frame.combine(columns)))
+        return self.scale * self._basis.coordinates(self.form.gradient(self.lift(columns)))
+
+    def magnitudes(self, width: int) -> Array:
+        spread_out = np.arange(width) >= (self.frame.size if self._basis else width)
+        return np.where(spread_out, self.form.variables**-0.5, 1.0)
+
+    def lift(self, columns: Array) -> Array:
+        """The estimators in N dimensions, as padded rows."""
+        return (self._basis or self.frame).combine(columns)
 
     def explore(self, columns: Array, missed: Array) -> None:
         # A pass costs about the same for every column, so take those that will soon be due too.
         points = columns[missed > max(self.tolerance / 4, 2 * self.jitter) ** 2]
-        gradients = self._read(points)
-        for point, gradient in zip(points, gradients, strict=True):
-            recalled, pivot = self.append_point(point[None])
-            self.append_response((gradient - recalled) / pivot)
-        # On a small tensor and a long path, recalling ends up dearer than reading.
-        self._recalls = self.count * (self.count / 2 + 2 * self.rows) < self._pass_cost
-
-    def _read(self, columns: Array) -> Array:
-        gradients = self.form.gradient(self.frame.combine(columns))
+        gradients = self.form.gradient(self.frame.combine(points))
         self.frame.extend(gradients, tolerance=1e-9 * float(np.abs(gradients).max()))
         self.rows, self.passes = self.frame.size, self.passes + 1
-        return self.scale * self.frame.coordinates(gradients)
+        for point, gradient in zip(points, self.frame.coordinates(gradients), strict=True):
+            recalled, pivot = self.append_point(point[None])
+            self.append_response((self.scale * gradient - recalled) / pivot)
+
+    def _recall_pays(self, rank: int) -> bool:
+        points = max(self.count, _POINTS_PER_COLUMN * rank)
+        return self.tolerance > 0 and 2.5 * points**2 < self.form.cost
 
 
 def frame_of(vectors: Array) -> Frame:
