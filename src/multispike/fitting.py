@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 
 from multispike import storage
-from multispike.noise.device import DEVICES, empty_form
+from multispike.noise.device import empty_form
+from multispike.options import DEVICES
 from multispike.resources import usable_threads
 from multispike.rows import widened
 from multispike.stiefel import polar

@@ -8,12 +8,12 @@ from multispike.dynamics import Dynamics
 from multispike.flow import Schedule, follow
 from multispike.frame import Frame, orthonormalised
 from multispike.model import Model
-from multispike.noise.device import DEVICES, empty_form
+from multispike.noise.device import empty_form
 from multispike.noise.form import Form
 from multispike.noise.lazy import LazyNoise
 from multispike.noise.protocol import Noise, NoNoise
-from multispike.noise.recall import SMALLEST_TOLERANCE
 from multispike.noise.stored import StoredNoise
+from multispike.options import NOISES, Options
 from multispike.resources import usable_threads
 from multispike.rows import widened
 from multispike.run import Run
@@ -24,15 +24,10 @@ from multispike.validation import (
     Array,
     Progress,
     finite_array,
-    number_within,
     one_of,
-    positive_number,
-    real_number,
     real_valued,
     whole_number,
 )
-
-NOISES = ("lazy", "stored", "none")
 
 
 def simulate(
@@ -46,10 +41,10 @@ def simulate(
     spikes: ArrayLike | None = None,
     start: ArrayLike | None = None,
     start_correlations: ArrayLike | None = None,
-    threshold: float = 0.9,
-    tolerance: float = 1e-6,
-    noise_tolerance: float = 1e-5,
-    memory_limit: float = 1e9,
+    threshold: float = Options.threshold,
+    tolerance: float = Options.tolerance,
+    noise_tolerance: float = Options.noise_tolerance,
+    memory_limit: float = Options.memory_limit,
     threads: int | None = None,
     keep_path: bool = True,
     progress: Progress | None = None,
@@ -81,35 +76,24 @@ def simulate(
     if not isinstance(model, Model):
         raise TypeError(f"model must be a multispike.Model, not {type(model).__name__}")
     kind = one_of("noise", noise, NOISES) if isinstance(noise, str) else "given"
-    stored = kind in ("stored", "given")
-    if one_of("device", device, DEVICES) == "gpu" and not stored:
-        raise ValueError(
-            f'device="gpu" places a stored tensor, but noise is "{kind}": '
-            'pass noise="stored", or leave device out'
-        )
+    options = Options(kind, device, t_end, threshold, tolerance, noise_tolerance, memory_limit)
     seed, threads = whole_number("seed", seed), usable_threads(threads)
-    memory_limit = positive_number("memory_limit", memory_limit)
-    threshold = number_within("threshold", threshold, 1e-12, 1)
-    tolerance = number_within("tolerance", tolerance, 1e-12, 1e-3)
-    exact = stored and real_number("noise_tolerance", noise_tolerance) == 0
-    lowest = 0 if exact else SMALLEST_TOLERANCE
-    noise_tolerance = number_within("noise_tolerance", noise_tolerance, lowest, 0.1)
 
     compact, frame = _starting_point(model, seed, spikes, start, start_correlations)
     correlations = np.ascontiguousarray(compact[:, : model.rank].T)
     horizon = theory.horizon(model, correlations, noisy=kind != "none")
-    schedule = _schedule(t_end, times, horizon, keep_path)
+    schedule = _schedule(options.t_end, times, horizon, keep_path)
 
     rows, place = compact.shape[1], "cpu"
     source: Noise = NoNoise(rows)
-    if stored:
+    if options.stored:
         form, scale, place = _whole_tensor(model, noise, seed, device, threads)
         frame = frame or starts.start_frame(model, seed, None, None)
-        source = StoredNoise(form, frame, noise_tolerance, scale)
+        source = StoredNoise(form, frame, options.noise_tolerance, scale)
     elif kind == "lazy":
         sizes = (model.dimension, model.order, model.rank, rows)
         rng = starts.stream(seed, Stream.NOISE)
-        source, frame = LazyNoise(*sizes, rng, noise_tolerance, memory_limit), None
+        source, frame = LazyNoise(*sizes, rng, options.noise_tolerance, options.memory_limit), None
 
     dynamics = Dynamics.of(model)
     path = follow(
@@ -117,8 +101,8 @@ def simulate(
         source,
         compact,
         schedule,
-        tolerance=tolerance,
-        threshold=threshold,
+        tolerance=options.tolerance,
+        threshold=options.threshold,
         progress=progress,
     )
     estimate = None
@@ -131,9 +115,9 @@ def simulate(
         seed=seed,
         noise=kind,
         device=place,
-        threshold=threshold,
-        tolerance=tolerance,
-        noise_tolerance=noise_tolerance,
+        threshold=options.threshold,
+        tolerance=options.tolerance,
+        noise_tolerance=options.noise_tolerance,
         start_correlations=correlations,
         times=path.times,
         correlations=path.correlations,
@@ -174,7 +158,7 @@ def _schedule(
     t_end: float | None, times: ArrayLike | None, horizon: float, keep_path: bool
 ) -> Schedule:
     if times is None:
-        end = horizon if t_end is None else number_within("t_end", t_end, 0, 1e300)
+        end = horizon if t_end is None else t_end
         return Schedule(end, every_step=keep_path, open_ended=t_end is None)
     if t_end is not None:
         raise ValueError("t_end and times both fix the end of the run: pass only one")

@@ -48,6 +48,11 @@ def uniform_start(model: Model, seed: int) -> Array:
     return orthonormalised(gaussian)
 
 
+def start_correlations(model: Model, seed: int) -> Array:
+    """m₀ of a seed, as [spike, estimator]."""
+    return uniform_start(model, seed)[:, : model.rank].T
+
+
 def start_with(model: Model, correlations: ArrayLike) -> Array:
     """The compact start that has these correlations."""
     rank = model.rank

@@ -28,3 +28,7 @@ def restore_tables(fields: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
     for table in tables.values():
         table.attrs = fields["about"] | {"provenance": fields["provenance"]}
     return tables
+
+
+def load_tables(path: storage.Location) -> dict[str, pd.DataFrame]:
+    return restore_tables(storage.read(path)[1])

@@ -49,6 +49,12 @@ def predicted_times(model: Model, correlations: Array, level: float = 1.0) -> Ar
         return np.where(rates > 0, climb / rates, math.inf)
 
 
+def selection_times(model: Model, correlations: Array) -> list[float]:
+    """When each predicted pair is due."""
+    times = predicted_times(model, correlations)
+    return [float(times[pair]) for pair in predicted_pairs(model, correlations)]
+
+
 def horizon(model: Model, correlations: Array, *, noisy: bool) -> float:
     """The default length of a run: long enough for the predicted pairs and a typical straggler."""
     order, snrs = model.order, np.unique([snr for snr in model.snrs if snr])
@@ -62,8 +68,7 @@ def horizon(model: Model, correlations: Array, *, noisy: bool) -> float:
         typical = (math.log(model.dimension) + 10) / slowest
     else:
         typical = 10 * model.dimension ** (order / 2 - 1) / (order * (order - 2) * snrs[0] ** 2)
-    times = predicted_times(model, correlations)
-    due = [times[pair] for pair in predicted_pairs(model, correlations) if times[pair] < math.inf]
+    due = [time for time in selection_times(model, correlations) if time < math.inf]
     longest = LONGEST_NOISE_TIME * math.sqrt(model.samples) / snrs[-1] if noisy else math.inf
     return float(min(max(typical, 2 * max(due, default=0)), longest))
 

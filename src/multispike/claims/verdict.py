@@ -22,6 +22,8 @@ class Prediction:
 
     The statement fails if the interval misses [low, high]. It holds if the interval meets that
     range and reaches no more than `resolution` beyond it. Otherwise there are too few samples.
+    A resolution is at least the width of the interval at the planned sample size, so that chance
+    does not decide between holding and being inconclusive.
     """
 
     low: float = -math.inf
@@ -51,6 +53,12 @@ def near(value: float, *, allowance: float = 0.0, resolution: float = 0.0) -> Pr
     return Prediction(value - allowance, value + allowance, resolution)
 
 
+# For identities: an error no larger than float64 arithmetic explains.
+ROUNDING = Prediction(high=1e-10)
+# For "with probability 1 − o(1)": finite sizes may lose 2% of runs.
+ALMOST_ALWAYS = Prediction(0.98, 1.0, resolution=0.08)
+
+
 @dataclass(frozen=True)
 class Printed:
     """The form in which the paper prints a statement that needs correcting, put to the test."""
@@ -65,6 +73,7 @@ class Check:
     """One row of the claims table.
 
     `control` is the same measurement with the planted `fault`; the same prediction judges it.
+    Where the fault lies in the statement instead, `faulty_prediction` does.
     """
 
     statement: str
@@ -74,10 +83,11 @@ class Check:
     fault: str
     control: Estimate
     printed: Printed | None = None
+    faulty_prediction: Prediction | None = None
 
     @property
     def control_rejected(self) -> bool:
-        return self.prediction.judge(self.control) is Verdict.FAILS
+        return (self.faulty_prediction or self.prediction).judge(self.control) is Verdict.FAILS
 
     @property
     def verdict(self) -> Verdict:

@@ -8,7 +8,6 @@ from multispike.noise import gpu
 from multispike.noise.form import CpuForm, Form, packed_size
 from multispike.resources import gigabytes, require_memory
 
-DEVICES = ("auto", "cpu", "gpu")
 _BEYOND_ANY_MACHINE = 10**14  # bytes; above this, padding is not worth counting
 
 

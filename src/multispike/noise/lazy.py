@@ -95,11 +95,11 @@ class LazyNoise(RecallingNoise):
         for variable, known in enumerate(rows_of_g / math.sqrt(self.order), old):
             slab = self.rng.standard_normal(monomial_count(variable + 1, self.order - 1))
             if self.count:
-                self.reconcile(slab, old, known)
+                self._reconcile(slab, old, known)
             weigh(slab, self.order, variable)
             self.core.add_variable(slab)
 
-    def reconcile(self, slab: Array, variables: int, known: Array) -> None:
+    def _reconcile(self, slab: Array, variables: int, known: Array) -> None:
         """Make a new variable's fresh coefficients agree with the gradients given out so far.
 
         Monomials that have it once, and otherwise only the old `variables`, come first. They are

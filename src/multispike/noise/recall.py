@@ -14,9 +14,7 @@ from multispike.noise.protocol import Noise
 from multispike.rows import with_room
 from multispike.validation import Array
 
-# Squared distances are differences of numbers near 1, and gradients carry float32 rounding.
-SMALLEST_TOLERANCE = 1e-6
-_SMALLEST_JITTER = 3e-7
+_SMALLEST_JITTER = 3e-7  # the rounding in a float32 gradient
 
 
 class RecallingNoise(Noise):

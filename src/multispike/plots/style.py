@@ -1,11 +1,9 @@
 """One look for every figure, legible in print and in greyscale."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib.style
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,8 +12,6 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (8, 2)))
 PAGE_WIDTH = 7.0  # inches, two journal columns
-
-Drawing = Callable[[pd.DataFrame], Figure]
 
 _SETTINGS = {
     "font.family": "STIXGeneral",
@@ -31,6 +27,7 @@ _SETTINGS = {
     "lines.markersize": 3.5,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,
+    "svg.hashsalt": "multispike",
 }
 
 
@@ -45,30 +42,3 @@ def panels(
     """A page-wide figure and its axes in reading order; `height` is in inches per row."""
     figure = Figure(figsize=(PAGE_WIDTH, height * rows), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
-
-
-def draw_panel(axes: Axes, table: pd.DataFrame, panel: str, **settings: Any) -> None:
-    """Draw each series of one panel of a tidy table, then apply `settings` to the axes.
-
-    Points with intervals get markers and error bars. Other series are lines, and those whose name
-    starts with "theory" are thin and black.
-    """
-    measured = theories = 0
-    for name, points in table[table.panel == panel].groupby("series", sort=False):
-        if name.startswith("theory"):
-            label = name.removeprefix("theory: ")
-            dashes = DASHES[theories % len(DASHES)]
-            axes.plot(points.x, points.y, color="black", lw=0.7, ls=dashes, label=label)
-            theories += 1
-            continue
-        look = {"color": COLOURS[measured % len(COLOURS)], "label": name}
-        if points.low.notna().any():
-            bars = (points.y - points.low, points.high - points.y)
-            marker = MARKERS[measured % len(MARKERS)]
-            axes.errorbar(points.x, points.y, bars, marker=marker, ls="", elinewidth=0.7, **look)
-        else:
-            axes.plot(points.x, points.y, ls=DASHES[measured % len(DASHES)], **look)
-        measured += 1
-    axes.set(**settings)
-    if measured + theories > 1:
-        axes.legend()

@@ -1,0 +1,14 @@
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11,<3.14
+  - joblib >=1.4
+  - matplotlib-base >=3.10
+  - mpmath >=1.3
+  - numba >=0.61
+  - numpy >=2.0
+  - pandas >=2.2
+  - psutil >=5.9
+  - scipy >=1.17
+  - tabulate >=0.9
+  - tqdm >=4.66

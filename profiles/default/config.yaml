@@ -1,0 +1,6 @@
+# Snakemake applies this profile unless --workflow-profile names another.
+resources:
+  gpu: 1 # local jobs take turns on the card
+rerun-incomplete: true
+show-failed-logs: true
+scheduler: greedy

@@ -1,0 +1,1 @@
+"""Evidence that lazy noise is the finite-N model."""

@@ -1,0 +1,116 @@
+rule run_figure:
+    input:
+        unpack(run_files),
+    output:
+        figure_outputs("Runs"),
+        csv=numbers_output("Runs"),
+    log:
+        OUT_LOGS + "/{name}.log",
+    wildcard_constraints:
+        name=one_of(PLAN.runs),
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("run_figure"),
+        caption=run_caption,
+    script:
+        "../scripts/step.py"
+
+
+rule caption:
+    input:
+        unpack(run_files),
+        blocks=lambda wildcards: PLAN.shares[wildcards.name].inputs,
+    output:
+        output=OUT + "/{name}.txt",
+    log:
+        OUT_LOGS + "/{name}.caption.log",
+    wildcard_constraints:
+        name=one_of(PLAN.shares),
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("caption"),
+        settings=lambda wildcards: {"name": wildcards.name, "sweep": PLAN.shares[wildcards.name].settings},
+    script:
+        "../scripts/step.py"
+
+
+rule sweep_figure:
+    input:
+        blocks=lambda wildcards: OWN_SWEEPS[wildcards.name].inputs,
+    output:
+        figure_outputs("Sweeps"),
+        csv=numbers_output("Sweeps"),
+        runs_csv=OUT + "/{name}.runs.csv",
+    log:
+        OUT_LOGS + "/{name}.log",
+    wildcard_constraints:
+        name=one_of(OWN_SWEEPS),
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("sweep_figure"),
+        settings=lambda wildcards: {"sweep": OWN_SWEEPS[wildcards.name].settings},
+        caption="Shares of runs that recover, with 95% Clopper-Pearson bands.",
+    script:
+        "../scripts/step.py"
+
+
+rule study_figure:
+    input:
+        study=lambda wildcards: PLAN.studies[FIGURES[wildcards.name]["study"]],
+    output:
+        figure_outputs("Studies"),
+        csv=numbers_output("Studies"),
+    log:
+        OUT_LOGS + "/{name}.log",
+    wildcard_constraints:
+        name=one_of(FIGURES),
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("study_figure"),
+        settings=lambda wildcards: {"name": wildcards.name, "panels": FIGURES[wildcards.name]["panels"]},
+        caption=lambda wildcards: FIGURES[wildcards.name]["caption"].replace("|", r"\|"),
+    script:
+        "../scripts/step.py"
+
+
+rule table:
+    input:
+        studies=lambda wildcards: [PLAN.studies[study] for study in TABLES[wildcards.name]],
+    output:
+        report(OUT + "/{name}.md", **report_entry("Claims", "Markdown")),
+        OUT + "/{name}.tex",
+        csv=numbers_output("Claims"),
+    log:
+        OUT_LOGS + "/{name}.log",
+    wildcard_constraints:
+        name=one_of(TABLES),
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("table"),
+        settings=lambda wildcards: {"name": wildcards.name},
+        caption="Intervals hold for the whole claims table at once, with probability 99%.",
+    script:
+        "../scripts/step.py"
+
+
+rule gallery:
+    input:
+        written=caption_files(),
+        raw=raw_files(),
+    output:
+        page=OUT + "/README.md",
+        record=OUT + "/provenance.json",
+    log:
+        OUT_LOGS + "/README.log",
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("gallery"),
+        settings={"captions": {name: each["caption"] for name, each in FIGURES.items()}, "config": config},
+    script:
+        "../scripts/step.py"

@@ -1,0 +1,70 @@
+wildcard_constraints:
+    key="[0-9a-f]{16}",
+
+
+rule sample_start:
+    output:
+        output="results/starts/{key}.npz",
+    log:
+        "results/logs/starts/{key}.log",
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("start"),
+        settings=settings_of,
+    script:
+        "../scripts/step.py"
+
+
+rule flow:
+    input:
+        start=inputs_of,
+    output:
+        run="results/runs/{key}/run.npz",
+        noiseless="results/runs/{key}/noiseless.npz",
+    log:
+        "results/logs/runs/{key}.log",
+    conda:
+        environment_of
+    threads: flow_threads
+    resources:
+        gpu=gpus_of,
+    params:
+        step=step("single_run"),
+        settings=settings_of,
+    script:
+        "../scripts/step.py"
+
+
+rule ensemble_block:
+    output:
+        output="results/ensembles/{key}/{first,[0-9]+}-{end,[0-9]+}.npz",
+    log:
+        "results/logs/ensembles/{key}/{first}-{end}.log",
+    conda:
+        environment_of
+    threads: block_threads
+    resources:
+        gpu=gpus_of,
+    params:
+        step=step("block"),
+        settings=block_settings,
+    script:
+        "../scripts/step.py"
+
+
+rule study:
+    input:
+        blocks=inputs_of,
+    output:
+        output="results/studies/{study}/{key}.npz",
+    log:
+        "results/logs/studies/{study}/{key}.log",
+    priority: 1  # these are the longest jobs
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step("study"),
+        settings=settings_of,
+    script:
+        "../scripts/step.py"
