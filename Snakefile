@@ -6,7 +6,7 @@ min_version("9.27")
 # A file given with --configfile stands alone, instead of being merged into the paper's.
 if not workflow.overwrite_configfiles:
 
-    configfile: workflow.basedir + "/config/paper.yaml"
+    configfile: f"{workflow.basedir}/config/paper.yaml"
 
 
 report: "workflow/report/overview.rst"

@@ -18,7 +18,7 @@ def timed(work):
 
 
 def median_times(works, repeats=7):
-    """Median seconds of each call after a warm-up. Turns alternate, so that drift hits all alike."""
+    """Median seconds of each call after a warm-up. Turns alternate, so drift hits all alike."""
     rounds = [[timed(work)[0] for work in works] for _ in range(repeats + 1)]
     return [statistics.median(each) for each in zip(*rounds[1:], strict=True)]
 

@@ -2,7 +2,8 @@
 claims: true
 seed: 0
 
-# `snakemake figure_seeds` finds these seeds.
+# `snakemake figure_seeds` finds these seeds. The tolerances are tight because a late transition
+# magnifies errors, and every device must draw the same figure.
 runs:
   figure1:
     dimension: 1000
@@ -11,7 +12,9 @@ runs:
     samples: 1000
     noise: stored
     t_end: 100
-    seed: 0
+    seed: 5
+    tolerance: 1e-8
+    noise_tolerance: 1e-6
   figure2:
     dimension: 1000
     order: 3
@@ -19,7 +22,9 @@ runs:
     samples: 1000
     noise: stored
     t_end: 5000
-    seed: 0
+    seed: 7
+    tolerance: 1e-8
+    noise_tolerance: 1e-6
 
 sweeps:
   sample_complexity:

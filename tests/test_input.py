@@ -80,7 +80,8 @@ def test_without_a_gpu_asking_for_one_fails_and_auto_says_why_once():
     code = (
         "import pytest, multispike as ms\n"
         "model = ms.Model(4, 3, (1,), 1)\n"
-        "pytest.raises(ValueError, ms.simulate, model, noise='stored', device='gpu').match('working GPU')\n"
+        "with pytest.raises(ValueError, match='needs a working GPU'):\n"
+        "    ms.simulate(model, noise='stored', device='gpu')\n"
         "assert [ms.simulate(model, noise='stored').device for _ in 'ab'] == ['cpu'] * 2"
     )
     assert run_python(code, CUDA_VISIBLE_DEVICES="").stderr.count("Using the CPU") == 1

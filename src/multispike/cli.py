@@ -1,4 +1,4 @@
-"""The `multispike` command. It imports the numerics only once it has work, so that help is quick."""
+"""The `multispike` command. It loads the numerics only once it has work, so help is quick."""
 
 import os
 import sys
@@ -92,7 +92,7 @@ def run(out: Path | None, plot: Path | None, **options: Any) -> None:
 @_model_and_flow
 @click.option("--seeds", default="100", metavar="INTEGER", help="How many, counted from 0.")
 @click.option("--out", type=_FILE, help="Save one row per seed as .csv.")
-def ensemble(seeds: str, threads: str | None, out: Path | None, **options: Any) -> None:
+def ensemble(seeds: Any, threads: Any, out: Path | None, **options: Any) -> None:
     """Run many seeds, and count how often the spikes are recovered.
 
     \b

@@ -33,7 +33,7 @@ Contraction = Callable[[Array], tuple[Array, Array]]
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """T ≈ Σⱼ weights[j]·spikes[:, j]^⊗p, largest weight first. At odd order, weights are positive."""
+    """T ≈ Σⱼ weights[j]·spikes[:, j]^⊗p, largest first. At odd order, weights are positive."""
 
     spikes: Array  # (N, r), unit columns
     weights: Array  # (r,)
@@ -161,7 +161,7 @@ def _as_stack(tensor: Array, order: int | None) -> Array:
 def _next_spike(
     contract: Contraction, gram: Array, found: Array, rank: int, rng: np.random.Generator
 ) -> Array:
-    """The best of several power iterations, started in the deflated unfolding's top eigenspace."""
+    """The best of several power iterations from the deflated unfolding's top eigenspace."""
     dimension = len(gram)
 
     def deflated(rows: Array) -> Array:
@@ -186,7 +186,7 @@ def _next_spike(
 
 
 def _polish(contract: Contraction, rows: Array, most: int) -> tuple[Array, Array, int, bool]:
-    """Shifted polar steps on all spikes together. The shift grows whenever a step fails to climb."""
+    """Shifted polar steps on all spikes together. The shift grows when a step fails to climb."""
     shift, (weights, images) = 0.0, contract(rows)
     for iteration in range(1, most + 1):
         rounding = _ROUNDING * max(np.abs(weights).max(), _ROUNDING)

@@ -10,9 +10,9 @@ def whole_lanes(length: int) -> int:
     return -(-length // LANES) * LANES
 
 
-def widened(vectors: Array, length: int = 0, dtype: type = np.float64) -> Array:
+def widened(vectors: Array, length: int = 0) -> Array:
     """A padded copy with room for at least `length` entries per row."""
-    result = np.zeros((len(vectors), whole_lanes(max(length, vectors.shape[1]))), dtype)
+    result = np.zeros((len(vectors), whole_lanes(max(length, vectors.shape[1]))))
     result[:, : vectors.shape[1]] = vectors
     return result
 

@@ -48,14 +48,14 @@ class Run:
     def recovered(self) -> list[Pair]:
         """The pairs at or above the threshold at the end, in the order they got there."""
         arrived = np.argwhere(np.abs(self.correlations[-1]) >= self.threshold).tolist()
-        return sorted(map(tuple, arrived), key=lambda pair: self.hitting_times[pair])
+        return sorted(((i, j) for i, j in arrived), key=lambda pair: self.hitting_times[pair])
 
     def summary(self) -> str:
         """Predicted against recovered pairs, as a few lines."""
         predicted, recovered = self.predicted, self.recovered
         due = theory.predicted_times(self.model, self.start_correlations, self.threshold)
         lines = [
-            f"seed {self.seed}, noise {self.noise}: stopped at t = {self.times[-1]:.5g} ({self.stop})",
+            f"seed {self.seed}, noise {self.noise}, to t = {self.times[-1]:.5g} ({self.stop})",
             "spike  estimator  predicted at  recovered at   final m",
         ]
         for pair in dict.fromkeys(recovered + predicted):
@@ -77,7 +77,8 @@ class Run:
 
     @classmethod
     def restore(cls, fields: dict[str, Any]) -> "Run":
-        return cls(**fields | {"model": Model(**fields["model"]), "stop": Stop(fields["stop"])})
+        fields.update(model=Model(**fields["model"]), stop=Stop(fields["stop"]))
+        return cls(**fields)
 
     def plot(self, path: storage.Location | None = None) -> "Figure":
         """Draw the correlations against time, and save the figure if a path is given."""

@@ -149,8 +149,10 @@ def _starting_point(
     if start_rows is not None:
         frame = starts.start_frame(model, seed, spike_rows, start_rows)
         return orthonormalised(frame.coordinates(widened(start_rows))[:, : frame.size]), frame
-    drawn = correlations is None
-    compact = starts.uniform_start(model, seed) if drawn else starts.start_with(model, correlations)
+    if correlations is None:
+        compact = starts.uniform_start(model, seed)
+    else:
+        compact = starts.start_with(model, correlations)
     return compact, None if spikes is None else starts.start_frame(model, seed, spike_rows, None)
 
 

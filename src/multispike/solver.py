@@ -102,7 +102,7 @@ class Solver:
             self._restart()
 
     def _restart(self) -> None:
-        """LSODA starts out explicit, so it needs a short step, and a clock of its own to take it."""
+        """LSODA starts out explicit, so it needs a short step, and its own clock to take it."""
         spare = (
             32 * self.rank + min(self.noise.rows // 2, 64 * self.rank) if self.noise.passes else 0
         )

@@ -40,7 +40,7 @@ def compact_rows(model: Model) -> int:
 
 
 def uniform_start(model: Model, seed: int) -> Array:
-    """Gram–Schmidt on a Gaussian matrix whose lower N − r rows are in Bartlett's triangular form."""
+    """Gram–Schmidt on a Gaussian matrix whose lower N − r rows are in Bartlett's form."""
     rng, rank = stream(seed, Stream.START), model.rank
     gaussian = np.tril(rng.standard_normal((rank, compact_rows(model))), rank - 1)
     extra = np.arange(compact_rows(model) - rank)
@@ -75,7 +75,7 @@ def start_with(model: Model, correlations: ArrayLike) -> Array:
 
 
 def start_frame(model: Model, seed: int, spikes: Array | None, start: Array | None) -> Frame:
-    """Axes for the compact start: the spikes, then the rest of `start`. Missing ones are uniform."""
+    """Axes for the compact start: the spikes, then the rest of `start`, uniform if not given."""
     shape = (model.rank, model.dimension)
     require_memory(f"a start of shape {shape[::-1]}", 128 * math.prod(shape), "lower the dimension")
     frame = Frame(model.dimension)

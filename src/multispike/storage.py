@@ -1,4 +1,4 @@
-"""Result files: NumPy .npz archives with a JSON header, written atomically and read without pickle."""
+"""Result files: .npz archives with a JSON header, written atomically and read without pickle."""
 
 import json
 import os

@@ -72,9 +72,9 @@ class SymmetricTensor:
             roots = np.ones(count(k + 1) - count(k))
             weigh(roots, self.order, k)
             slab = self.coefficients[count(k) : count(k + 1)] / roots
-            whole += slab @ slab
+            whole += float(slab @ slab)
             slab -= vectors[:, k] @ lower[:, : len(slab)] * roots
-            missed += slab @ slab
+            missed += float(slab @ slab)
         return math.sqrt(missed), math.sqrt(whole)
 
 

@@ -7,12 +7,16 @@ import yaml
 ROOT = Path(workflow.basedir)
 sys.path.insert(0, str(ROOT / "src"))
 
-from multispike.artifact.config import PAPER_RUNS, parse_config
+from multispike.artifact.config import parse_config
 from multispike.artifact.digests import code_digest
 from multispike.artifact.plan import Plan
 
 CATALOGUE = yaml.safe_load((ROOT / "workflow/studies.yaml").read_bytes())
 PAPER = parse_config(yaml.safe_load((ROOT / "config/paper.yaml").read_bytes()))
+
+
+def file_name(text):
+    return re.sub(r"[^\w-]", "_", text)
 
 
 def output_folder(settings):
@@ -21,8 +25,10 @@ def output_folder(settings):
         return "figures"
     if settings.output and Path(settings.output).resolve().is_relative_to(ROOT / "figures"):
         raise ValueError("output must not be figures/, which holds the paper's results")
-    stem = Path(workflow.overwrite_configfiles[-1]).stem if workflow.overwrite_configfiles else "paper"
-    return Path(settings.output or "output/" + re.sub(r"[^\w-]", "_", stem)).as_posix()
+    stem = (
+        Path(workflow.overwrite_configfiles[-1]).stem if workflow.overwrite_configfiles else "paper"
+    )
+    return Path(settings.output or f"output/{file_name(stem)}").as_posix()
 
 
 try:
@@ -31,7 +37,6 @@ try:
 except (ValueError, TypeError) as error:
     sys.exit(f"Error in the configuration: {error}")
 
-OUT_LOGS = "results/logs/" + re.sub(r"[^\w-]", "_", OUT)
 PLAN = Plan(SETTINGS, CATALOGUE)
 OWN_SWEEPS = {} if SETTINGS.claims else PLAN.sweeps
 FIGURES = {
@@ -39,7 +44,19 @@ FIGURES = {
     for study in PLAN.studies
     for name, figure in CATALOGUE[study]["figures"].items()
 }
-TABLES = {"claims": list(PLAN.studies), "exponents": ["tensor.sample_complexity"]} if SETTINGS.claims else {}
+TABLES = (
+    {"claims": list(PLAN.studies), "exponents": ["tensor.sample_complexity"]}
+    if SETTINGS.claims
+    else {}
+)
+
+
+def published(name):
+    return f"{OUT}/{name}"
+
+
+def logged(name):
+    return f"results/logs/{file_name(OUT)}/{name}"
 
 
 def one_of(names):
@@ -89,15 +106,13 @@ def caption_files():
 
 
 def raw_files():
-    runs = [path for files in PLAN.runs.values() for path in files.values()]
-    return [*runs, *PLAN.blocks, *PLAN.studies.values()]
+    return [*PLAN.run_files, *PLAN.blocks, *PLAN.studies.values()]
 
 
 def paper_figure_files(wildcards):
     """Raw files are named too, or a fresh clone would take the committed figures as done."""
-    runs = [path for files in PLAN.runs.values() for path in files.values()]
     blocks = [path for each in PLAN.shares.values() for path in each.inputs]
-    return [*runs, *blocks, *figure_files(PLAN.runs), *caption_files()]
+    return [*PLAN.run_files, *blocks, *figure_files(PLAN.runs), *caption_files()]
 
 
 def everything():
@@ -108,7 +123,7 @@ def everything():
 def run_caption(wildcards):
     """The report includes the written caption of the paper's figures."""
     if SETTINGS.claims:
-        return f".. include:: {Path(OUT, wildcards.name + '.txt')}"
+        return f".. include:: {Path(OUT, wildcards.name).with_suffix('.txt')}"
     return "Correlations against time. Recovered pairs are bold, and the noiseless flow is grey."
 
 
@@ -130,8 +145,9 @@ def report_entry(category, kind):
 
 
 def figure_outputs(category):
-    return [report(OUT + "/{name}.png", **report_entry(category, "figure")), OUT + "/{name}.pdf"]
+    picture = report(published("{name}.png"), **report_entry(category, "figure"))
+    return [picture, published("{name}.pdf")]
 
 
 def numbers_output(category):
-    return report(OUT + "/{name}.csv", **report_entry(category, "numbers"))
+    return report(published("{name}.csv"), **report_entry(category, "numbers"))

@@ -5,7 +5,7 @@ rule run_figure:
         figure_outputs("Runs"),
         csv=numbers_output("Runs"),
     log:
-        OUT_LOGS + "/{name}.log",
+        logged("{name}.log"),
     wildcard_constraints:
         name=one_of(PLAN.runs),
     conda:
@@ -22,16 +22,19 @@ rule caption:
         unpack(run_files),
         blocks=lambda wildcards: PLAN.shares[wildcards.name].inputs,
     output:
-        output=OUT + "/{name}.txt",
+        output=published("{name}.txt"),
     log:
-        OUT_LOGS + "/{name}.caption.log",
+        logged("{name}.caption.log"),
     wildcard_constraints:
         name=one_of(PLAN.shares),
     conda:
         "../../envs/cpu.yaml"
     params:
         step=step("caption"),
-        settings=lambda wildcards: {"name": wildcards.name, "sweep": PLAN.shares[wildcards.name].settings},
+        settings=lambda wildcards: {
+            "name": wildcards.name,
+            "sweep": PLAN.shares[wildcards.name].settings,
+        },
     script:
         "../scripts/step.py"
 
@@ -42,9 +45,9 @@ rule sweep_figure:
     output:
         figure_outputs("Sweeps"),
         csv=numbers_output("Sweeps"),
-        runs_csv=OUT + "/{name}.runs.csv",
+        runs_csv=published("{name}.runs.csv"),
     log:
-        OUT_LOGS + "/{name}.log",
+        logged("{name}.log"),
     wildcard_constraints:
         name=one_of(OWN_SWEEPS),
     conda:
@@ -64,14 +67,17 @@ rule study_figure:
         figure_outputs("Studies"),
         csv=numbers_output("Studies"),
     log:
-        OUT_LOGS + "/{name}.log",
+        logged("{name}.log"),
     wildcard_constraints:
         name=one_of(FIGURES),
     conda:
         "../../envs/cpu.yaml"
     params:
         step=step("study_figure"),
-        settings=lambda wildcards: {"name": wildcards.name, "panels": FIGURES[wildcards.name]["panels"]},
+        settings=lambda wildcards: {
+            "name": wildcards.name,
+            "panels": FIGURES[wildcards.name]["panels"],
+        },
         caption=lambda wildcards: FIGURES[wildcards.name]["caption"].replace("|", r"\|"),
     script:
         "../scripts/step.py"
@@ -81,11 +87,11 @@ rule table:
     input:
         studies=lambda wildcards: [PLAN.studies[study] for study in TABLES[wildcards.name]],
     output:
-        report(OUT + "/{name}.md", **report_entry("Claims", "Markdown")),
-        OUT + "/{name}.tex",
+        report(published("{name}.md"), **report_entry("Claims", "Markdown")),
+        published("{name}.tex"),
         csv=numbers_output("Claims"),
     log:
-        OUT_LOGS + "/{name}.log",
+        logged("{name}.log"),
     wildcard_constraints:
         name=one_of(TABLES),
     conda:
@@ -103,14 +109,17 @@ rule gallery:
         written=caption_files(),
         raw=raw_files(),
     output:
-        page=OUT + "/README.md",
-        record=OUT + "/provenance.json",
+        page=published("README.md"),
+        record=published("provenance.json"),
     log:
-        OUT_LOGS + "/README.log",
+        logged("README.log"),
     conda:
         "../../envs/cpu.yaml"
     params:
         step=step("gallery"),
-        settings={"captions": {name: each["caption"] for name, each in FIGURES.items()}, "config": config},
+        settings={
+            "captions": {name: each["caption"] for name, each in FIGURES.items()},
+            "config": config,
+        },
     script:
         "../scripts/step.py"

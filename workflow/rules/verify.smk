@@ -7,7 +7,12 @@ rule check:
     threads: workflow.cores or 1
     params:
         step=step("check"),
-        settings=lambda wildcards, threads: {"snakefile": workflow.main_snakefile, "committed": OUT, "config": config, "cores": threads},
+        settings=lambda wildcards, threads: {
+            "snakefile": workflow.main_snakefile,
+            "committed": OUT,
+            "config": config,
+            "cores": threads,
+        },
     script:
         "../scripts/step.py"
 

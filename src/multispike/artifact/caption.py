@@ -36,5 +36,6 @@ def main(
         f"The greedy selection is {_named(noisy.predicted)}; the flow recovers "
         f"{_named(noisy.recovered)}, and the noiseless flow {_named(clean.recovered)}. "
         f"The outcome depends on the seed: by t = {runs.end_time.max():g}, {outcome} for "
-        f"{share.value:.0%} of {share.size} seeds (95% interval {share.low:.0%} to {share.high:.0%}).\n",
+        f"{share.value:.0%} of {share.size} seeds "
+        f"(95% interval {share.low:.0%} to {share.high:.0%}).\n",
     )

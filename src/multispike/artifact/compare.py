@@ -1,4 +1,4 @@
-"""Compare a rebuilt folder of figures with a committed one. docs/claims.md states the tolerances."""
+"""Compare rebuilt figures with committed ones. docs/claims.md states the tolerances."""
 
 import re
 from collections.abc import Iterator
@@ -70,7 +70,9 @@ def _allowed(new: pd.DataFrame, column: str) -> Array:
 
 def _table_differences(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[str]:
     if list(old.columns) != list(new.columns) or len(old) != len(new):
-        yield f"{len(old)} rows of {list(old.columns)} committed, {len(new)} of {list(new.columns)} rebuilt"
+        yield "committed {}, rebuilt {}".format(
+            *(f"{len(t)} rows of {list(t)}" for t in (old, new))
+        )
         return
     labels = new.filter(["statement", "panel", "series", "outcome", "time"]).astype(str)
     for column in new.columns.drop("device", errors="ignore"):

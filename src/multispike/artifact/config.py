@@ -159,7 +159,7 @@ def _grid(entry: Mapping[str, Any]) -> tuple[Point, ...]:
     noises = [
         one_of("noise", each, NOISES) for each in _listed("noise", entry.get("noise", "lazy"))
     ]
-    given = {key: entry[key] for key in _OPTION_KEYS if key in entry}
+    given: dict[str, Any] = {key: entry[key] for key in _OPTION_KEYS if key in entry}
     points: dict[tuple[Model, str], Point] = {}
     spikes = snrs if isinstance(snrs[0], list) else [snrs]
     for noise, each, order, dimension, samples in itertools.product(noises, spikes, *axes):
@@ -167,7 +167,7 @@ def _grid(entry: Mapping[str, Any]) -> tuple[Point, ...]:
         model = Model(dimension, order, each, _samples(samples, shape))
         # In a sweep over noise, the device is for the stored tensors.
         elsewhere = {"device": "auto"} if noise != "stored" and "stored" in noises else {}
-        options = Options(**given | elsewhere | {"noise": noise})
+        options = Options(**{**given, **elsewhere, "noise": noise})
         rule = " ".join(samples.split()) if "N" in str(samples) else ""
         points.setdefault((model, noise), Point(model, options, rule))
     return tuple(points.values())

@@ -1,4 +1,4 @@
-"""Digests of the code that a step runs, since Snakemake does not notice edits to imported modules."""
+"""Digests of the code that a step runs, since Snakemake misses edits to imported modules."""
 
 import functools
 import hashlib

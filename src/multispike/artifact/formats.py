@@ -7,15 +7,19 @@ import pandas as pd
 from tabulate import tabulate
 
 _SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊ᵢⱼ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ"
-_SYMBOLS = dict(
-    zip(
-        "αγδεηθκλμπρτψΓΔΣΦℓ∞∇√‖⊗×·−±≤≥≠→∩⟨⟩|<>~",
-        r"""\alpha \gamma \delta \varepsilon \eta \theta \kappa \lambda \mu \pi \rho \tau \psi \Gamma
-        \Delta \Sigma \Phi \ell \infty \nabla \surd \| \otimes \times \cdot - \pm \le \ge \ne \to \cap
-        \langle \rangle | < > \sim""".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
+_GREEK = {
+    letter: "\\" + name.replace("LAMDA", "LAMBDA").lower()
+    if letter.islower()
+    else "\\" + name.title()
+    for letter in "αβγδεζηθκλμνξπρστφχψωΓΔΘΠΣΦΨΩ"
+    for name in unicodedata.name(letter).split()[-1:]
+}
+_SYMBOLS = _GREEK | {
+    **{"ℓ": r"\ell", "∞": r"\infty", "∇": r"\nabla", "√": r"\surd", "‖": r"\|", "⊗": r"\otimes"},
+    **{"×": r"\times", "·": r"\cdot", "−": "-", "±": r"\pm", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"},
+    **{"→": r"\to", "∩": r"\cap", "⟨": r"\langle", "⟩": r"\rangle", "~": r"\sim"},
+    **{"|": "|", "<": "<", ">": ">"},
+}
 _TEX = str.maketrans(
     {symbol: f"${command}$" for symbol, command in _SYMBOLS.items()}
     | {special: f"\\{special}" for special in "&%$#_{}"}

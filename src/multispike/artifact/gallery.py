@@ -24,9 +24,9 @@ def main(
         for name, caption in captions.items()
     ]
     opening = (
-        "# Figures\n\nThe workflow writes every file in this folder. [claims.md](claims.md) says what "
-        "holds, and [exponents.md](exponents.md) has the sample complexity. Error bars are those of "
-        "the claims table, about four standard errors, unless a caption says otherwise.\n"
+        "# Figures\n\nThe workflow writes every file in this folder. [claims.md](claims.md) says "
+        "what holds, and [exponents.md](exponents.md) has the sample complexity. Error bars are "
+        "those of the claims table, about four standard errors, unless a caption says otherwise.\n"
     )
     storage.write_text(page, "\n".join([opening, *sections]))
     devices, software = set(), []

@@ -14,7 +14,7 @@ from multispike.artifact.config import PAPER_RUNS, Config, Point, Sweep
 from multispike.artifact.digests import code_digest, key_of
 
 RESULTS = "results"
-_CAPTION_SEEDS = 400
+_CAPTION_SEEDS, _CAPTION_BLOCK = 200, 100
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Plan:
         if config.claims:
             self.shares = {name: self._shares(config.runs[name].point) for name in PAPER_RUNS}
             self.studies = {name: self._study(name, each) for name, each in catalogue.items()}
+
+    @property
+    def run_files(self) -> list[str]:
+        return [path for files in self.runs.values() for path in files.values()]
 
     @property
     def blocks(self) -> list[str]:
@@ -84,7 +88,12 @@ class Plan:
         )
         count, first = max(round(_CAPTION_SEEDS * self.config.effort), 2), self.config.first_seed
         return self._sweep(
-            Sweep((replace(point, options=options),), range(first, first + count), "any", count)
+            Sweep(
+                (replace(point, options=options),),
+                range(first, first + count),
+                "any",
+                _CAPTION_BLOCK,
+            )
         )
 
     def _study(self, name: str, entry: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from multispike.claims.estimates import Estimate
 def curve(
     panel: str, series: str, x: ArrayLike, y: ArrayLike, *, tolerance: ArrayLike
 ) -> pd.DataFrame:
-    """Points without intervals. The artifact check lets `y` move by `tolerance`, and `x` not at all.
+    """Points without intervals. The artifact check lets `y` move by `tolerance`, but not `x`.
 
     An infinite tolerance marks a number that depends on the machine, such as a time.
     """

@@ -119,8 +119,7 @@ def condition(
     This is Matheron's rule. `errors` is a fresh draw of the observation errors, and is overwritten.
     """
     count = len(errors)
-    # A variable flag: literals would compile `sweep` twice.
-    for adjoint in (False, True):
+    for adjoint in (False, True):  # as literals, the flags would compile `sweep` twice
         sweep(
             form, size, degree, variables, points, transposed, first_users, count, errors, adjoint
         )

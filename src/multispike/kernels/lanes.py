@@ -1,18 +1,19 @@
 """Eight-lane vectors for Numba.
 
 Automatic vectorisation needs leave to reorder sums, and then picks an order by CPU. Explicit lanes
-are as fast and give the same bits everywhere. Offsets count elements of a C-contiguous array and are
-not checked, so rows are padded with zeros to a multiple of LANES.
+are as fast and give the same bits everywhere. Offsets count elements of a C-contiguous array and
+are not checked, so rows are padded with zeros to a multiple of LANES.
 """
 
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 LANES = 8
+intrinsic: Any = extending.intrinsic  # its annotations describe the definition, not the call
 _INT = ir.IntType(32)
 
 

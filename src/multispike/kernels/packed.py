@@ -1,6 +1,6 @@
 """A form packed for one streaming pass, and its gradient.
 
-Fixing all but the last two indices leaves a triangle. Triangles follow each other in monomial order.
+Fixing all but the last two indices leaves a triangle. Triangles come in monomial order.
 Each is cut into panels of four rows, and each panel into zero-padded blocks of 4 × LANES entries.
 """
 

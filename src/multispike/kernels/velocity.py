@@ -30,7 +30,7 @@ def velocity(
     order: int,
     rates: Array,
 ) -> Array:
-    """dU/dt. Row j of `rates` gets the Jacobian's diagonal: r entries on top, then one for the rest."""
+    """dU/dt. Row j of `rates` gets the Jacobian's diagonal: r on top, then one for the rest."""
     rank = len(columns)
     force = forces(columns, gradient, couplings, noise_weights, order)
     pull, gram = overlaps(columns, force, rank), overlaps(columns, columns, rank)

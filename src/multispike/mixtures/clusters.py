@@ -12,7 +12,7 @@ from multispike.validation import Array
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """A student mixture, held as offsets from its teachers. Absolute means would round them away."""
+    """A student mixture, held as offsets from its teachers, which absolute means would round."""
 
     teacher: Mixture
     owner: Array  # (n,): the teacher of each student

@@ -35,7 +35,7 @@ def strays(state: Clusters) -> Array:
 
 
 def density_ratio(rule: Rule, state: Clusters, near: Array) -> tuple[Array, Array]:
-    """δ with the `near` students only, and the log of each student's share of p/p*, at each node."""
+    """At each node, δ with the `near` students only, and the log of each one's share of p/p*."""
     teacher, offsets = state.teacher, state.offsets
     scales, squares = state.weights / teacher.weights[state.owner], np.square(offsets).sum(1)
     constants = (offsets * teacher.means[state.owner]).sum(1) + squares / 2

@@ -38,7 +38,7 @@ def locate(teacher: Mixture, student: Mixture, *, tau: float = 1.0, kappa: float
 
 
 def onto_ravine(landscape: Landscape, state: Clusters) -> Clusters:
-    """Newton steps normal to the tangent space, until the rebalanced gradient has no normal part."""
+    """Newton steps across the tangent space, until the rebalanced gradient has no normal part."""
     point = state.rebalanced()
     rows = point.averaging / np.linalg.norm(point.averaging, axis=1, keepdims=True)
     point = point.at(point.offsets - rows.T @ rows @ point.offsets)

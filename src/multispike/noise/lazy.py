@@ -22,7 +22,7 @@ from multispike.validation import Array
 
 
 class LazyNoise(RecallingNoise):
-    """The noise of the finite-N model, to within `tolerance`, for a start on the first `rows` axes."""
+    """The finite-N noise, to within `tolerance`, for a start on the first `rows` axes."""
 
     def __init__(
         self,

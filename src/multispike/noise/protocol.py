@@ -25,7 +25,7 @@ class Noise(Protocol):
         """∇f along the axes in use, at a point of the path so far. This changes nothing."""
 
     def magnitudes(self, width: int) -> Array:
-        """The typical size of an estimator's entry in each row, which scales the solver's errors."""
+        """The typical size of an estimator's entry in each row, to scale the solver's errors."""
         return np.ones(width)
 
 

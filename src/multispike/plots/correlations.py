@@ -13,7 +13,6 @@ from multispike.plots.style import COLOURS, DASHES, MARKERS, journal_style, pane
 from multispike.run import Run
 from multispike.storage import Location
 
-_BAND = 4  # half height of the zoomed panel, in units of N^(−1/2)
 _FULL_LEGEND = 4  # spikes; with more, the legend names only recovered pairs
 _NOISELESS: dict[str, Any] = {"color": "0.55", "lw": 0.5, "zorder": 1}
 _PREDICTION: dict[str, Any] = {"marker": "v", "ms": 6, "mfc": "white", "mec": "black", "ls": ""}
@@ -22,14 +21,16 @@ _PREDICTION: dict[str, Any] = {"marker": "v", "ms": 6, "mfc": "white", "mec": "b
 def plot_run(run: Run, path: Location | None = None, noiseless: Run | None = None) -> Figure:
     """Colour and marker give the spike, dashes the estimator. Recovered pairs are bold."""
     with journal_style():
-        figure, (whole, zoom) = panels(2, 1, height=2.3, sharex=True, height_ratios=(3, 2))
+        figure, (whole, zoom) = panels(2, 1, height=2.3, sharex=True)
         unit = run.model.typical_correlation
         handles = _draw_paths(whole, run, noiseless, 1.0)
         _draw_paths(zoom, run, noiseless, unit)
         handles += [Line2D([], [], label="noiseless\nflow", **_NOISELESS)] if noiseless else []
         handles += _mark_predictions(whole, run)
         zoom.axhspan(-1, 1, color="0.94", zorder=0)
-        zoom.set(ylim=(-_BAND, _BAND), ylabel=r"$\sqrt{N}\,m_{ij}$", xlabel="time $t$")
+        scaled = np.clip(run.start_correlations / unit, -4, 4)
+        limits = min(scaled.min(), -1) - 0.4, max(scaled.max(), 2) + 0.4
+        zoom.set(ylim=limits, ylabel=r"$\sqrt{N}\,m_{ij}$", xlabel="time $t$")
         zoom.set_title(r"(b) Early phase; the band is $\pm N^{-1/2}$")
         lowest = min(float(run.correlations.min()), 0.0)
         whole.set(ylim=(lowest - 0.05, 1.22), ylabel="correlation $m_{ij}$")

@@ -1,8 +1,8 @@
 """Draw a tidy table of series, as `claims.series` builds it.
 
 A series' name may start with how to draw it: "theory:" (thin and black), "guide:" (grey, without a
-label), "dots:", "steps:" (dots on a line) or "band:" (a line in its interval). Otherwise points with
-intervals get error bars, and the rest a line.
+label), "dots:", "steps:" (dots on a line) or "band:" (a line in its interval). Otherwise points
+with intervals get error bars, and the rest a line.
 """
 
 import math
@@ -65,13 +65,10 @@ def _draw_panel(
             bars = (y - points.low).clip(lower=0), (points.high - y).clip(lower=0)
             axes.errorbar(x, y, bars, ls="", elinewidth=0.7, **look)
         else:
-            axes.plot(
-                x, y, ls="" if kind == "dots" else dashes, **look | ({} if kind else {"marker": ""})
-            )
+            look["marker"] = marker if kind else ""
+            axes.plot(x, y, ls="" if kind == "dots" else dashes, **look)
     axes.set(**settings)
     if legend == "outside":
-        axes.get_figure(root=True).legend(
-            *axes.get_legend_handles_labels(), loc="outside lower center", ncols=3
-        )
+        axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     elif legend and measured + theories > 1:
         axes.legend(loc=legend)

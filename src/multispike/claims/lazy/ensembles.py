@@ -31,7 +31,7 @@ def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
         checks += [
             Check(
                 statement,
-                f"mean difference in the number of spikes recovered, {sides}, N = {model.dimension}",
+                f"mean difference in spikes recovered, {sides}, N = {model.dimension}",
                 near(0, resolution=0.5),
                 extra_spikes(first, second),
                 FAULT,

@@ -47,7 +47,7 @@ def study(lab: Lab) -> Findings:
         checks.append(
             Check(
                 "Lazy noise: law",
-                f"Kolmogorov distance from a dense solver in risk and m₁₁, p = {order}, N = {dimension}",
+                f"Kolmogorov distance of risk and m₁₁ to dense runs, p = {order}, N = {dimension}",
                 near(0, resolution=0.27),
                 distance_between(lazy, dense),
                 "M tripled",

@@ -38,7 +38,7 @@ def perturbation_checks(landscape: Landscape) -> list[Check]:
         sums = [
             sum(derivatives(tilted(point, sign * size)) - base for sign in signs) for size in steps
         ]
-        return np.vectorize(np.linalg.norm)(np.transpose(sums))
+        return np.vectorize(np.linalg.norm)(np.array(sums).T)
 
     first, at_optimum = changes(state, (1,)), changes(state.at(0 * state.offsets), (1,))
     second = changes(state, (1, -1), 1e3 * sizes)

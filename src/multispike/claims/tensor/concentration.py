@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from scipy import stats
@@ -55,7 +56,7 @@ def tail_constant(values: Array) -> Estimate:
 
 def ties(samples: Array, first: Entry, second: Entry, width: float) -> Array:
     """Whether two entries of λᵢλⱼmᵢⱼ, which is I₀ at p = 3 before zeroing, nearly tie."""
-    top, bottom = (WEIGHTS[entry] * samples[:, *entry] for entry in (first, second))
+    top, bottom = (WEIGHTS[entry] * samples[:, entry[0], entry[1]] for entry in (first, second))
     return np.abs(top - bottom) <= width * np.abs(bottom)
 
 
@@ -72,7 +73,7 @@ def gaussian_within(low: float | Array, high: float = 4.0) -> Array:
     return (2 * stats.norm.cdf(high) - 2 * stats.norm.cdf(low)) ** (RANK**2)
 
 
-def any_tie(samples: Array, width: float, pairs: list[tuple[Entry, ...]]) -> Estimate:
+def any_tie(samples: Array, width: float, pairs: Iterable[tuple[Entry, ...]]) -> Estimate:
     return proportion(np.any([ties(samples, first, second, width) for first, second in pairs], 0))
 
 
@@ -105,7 +106,10 @@ def study(lab: Lab) -> Findings:
                 lean,
                 distance_from_law(bad, exact_law(dimension)),
             )
-            for dimension, good, bad in ((5, *small), (DIMENSION, values, one_entry_each(leaning)))
+            for dimension, good, bad in (
+                (5, small[0], small[1]),
+                (DIMENSION, values, one_entry_each(leaning)),
+            )
         ),
         Check(
             "Lemma A.1",

@@ -1,6 +1,7 @@
 """Section 1.5: when the winner's row and column start to fall, and how far the rest dips."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,10 @@ def ascents(lab: Lab, order: int, planned: int, noise: str = "none") -> list[lis
     """Runs by dimension. The solver is tight because the effects are as small as N^(−1/2) of m."""
     base = Model(DIMENSIONS[0], order, SNRS, 1)
     models = [replace(base, dimension=each, samples=each ** (order - 2.0)) for each in DIMENSIONS]
-    options = {"tolerance": 1e-8 if noise == "none" else 1e-5, "noise_tolerance": 1e-3}
+    options: dict[str, Any] = {
+        "tolerance": 1e-8 if noise == "none" else 1e-5,
+        "noise_tolerance": 1e-3,
+    }
     return [
         [
             run_past(model, seed, 0, noise=noise, **options)

@@ -42,7 +42,7 @@ def fitted_alpha(runs: pd.DataFrame, outcome: str) -> Estimate:
     scores = pd.DataFrame(design * (found - expit(design @ weights))[:, None])
     clusters = scores.groupby(runs.seed.to_numpy()).sum().to_numpy()
     sensitivity = np.array([by_dimension / by_samples, -1, 0]) / by_samples
-    error = np.linalg.norm(clusters @ np.linalg.pinv(information(weights)) @ sensitivity)
+    error = float(np.linalg.norm(clusters @ np.linalg.pinv(information(weights)) @ sensitivity))
     return with_standard_error(-by_dimension / by_samples, error, len(runs), len(clusters) - 1)
 
 

@@ -35,7 +35,7 @@ def proven_regime(dimension: float, order: int, snrs: tuple[float, ...] = SNRS) 
 def typical_seeds(
     lab: Lab, model: Model, planned: int, accept: Callable[[Array], Any] = lambda _: True
 ) -> list[int]:
-    """Seeds whose start meets Condition 1 in absolute value, has a pair to predict, and is accepted."""
+    """Seeds whose start meets the corrected Condition 1, predicts a pair, and is accepted."""
 
     def is_typical(seed: int) -> bool:
         start = starts.start_correlations(model, seed)

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from helpers import planted_tensor, run_python
+
+import multispike as ms
+from multispike.cli import main
+
+MODEL = "--dimension 1e6 --order 3 --snrs 3,2,1 --samples 1e8"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+def test_run_saves_what_the_api_gives(command):
+    result = command(f"run {MODEL} --seed 1e1 --out 'a b/run.npz' --plot run.png")
+    expected = ms.simulate(ms.Model(10**6, 3, (3, 2, 1), 10**8), seed=10)
+    np.testing.assert_array_equal(ms.load("a b/run.npz").correlations, expected.correlations)
+    assert f"recovered {len(expected.recovered)} of 3 spikes" in result.stdout
+    assert np.fromfile("run.png", np.uint8, 4).tobytes() == b"\x89PNG"
+
+
+def test_ensemble_counts_its_table(command):
+    result = command(f"ensemble {MODEL} --seeds 4 --out runs.csv")
+    found = pd.read_csv("runs.csv").first_found.sum()
+    assert result.stdout.splitlines()[0].endswith(f"{found} of 4")
+
+
+def test_fit_writes_plain_arrays(command):
+    tensor, spikes = planted_tensor(12, 3, [50, 30], noise=1)
+    np.save("tensor.npy", tensor)
+    result = command("fit tensor.npy --rank 3 --out spikes.npz")
+    assert result.stdout.count("above the noise") == 2
+    with np.load("spikes.npz") as saved:
+        assert (np.diag(saved["spikes"].T @ spikes) > 0.98).all()
+        np.testing.assert_array_equal(ms.load("spikes.npz").weights, saved["weights"])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"run {MODEL} --order 1", "order must be at least 2"),
+        (f"run {MODEL} --snrs 3,x", "not 'x'"),
+        (f"run {MODEL} --noise stored", "needs"),
+        (f"run {MODEL} --plot run.pgn", "did you mean"),
+        (f"run {MODEL} --out notes.txt/run.npz", "not a writable folder"),
+        ("fit notes.txt --rank 1", "not a whole .npy"),
+        ("fit notes.txt --rank 1 --out ./notes.txt", "would be overwritten"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(command, tmp_path, line, message):
+    (tmp_path / "notes.txt").write_text("mine")
+    result = command(line)
+    assert result.exit_code == 1
+    assert message in result.stderr.splitlines()[-1]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_help_loads_no_numerics():
+    code = (
+        "import sys; from multispike.cli import main\n"
+        "main(['run', '--help'], standalone_mode=False)\n"
+        "assert 'numpy' not in sys.modules"
+    )
+    assert "--dimension" in run_python(code).stdout
+
+
+def test_kernels_are_cached_between_processes():
+    code = (
+        "import multispike as ms; from multispike.kernels.velocity import velocity\n"
+        "ms.simulate(ms.Model(9, 3, (1,), 1)); assert not velocity.stats.cache_misses"
+    )
+    ms.simulate(ms.Model(9, 3, (1,), 1))
+    run_python(code)
