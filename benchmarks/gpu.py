@@ -39,9 +39,7 @@ def device_seconds(queue, repeats=30):
 def gradient_seconds(form, rank):
     points = np.random.default_rng(0).standard_normal((rank, form.width)) / form.width**0.5
     sums = cupy.empty(points.shape, np.int64)
-    return device_seconds(
-        functools.partial(form.launch, cupy.asarray(points, np.float32), sums), 10
-    )
+    return device_seconds(functools.partial(form.launch, cupy.asarray(points, np.float32), sums))
 
 
 def main():

@@ -31,8 +31,8 @@ sweeps:
     snrs: [3, 2, 1]
     samples: [0.3 N^(p-2), 3 N^(p-2), 30 N^(p-2), 300 N^(p-2)]
     starts: complete
-    seeds: 4000
-    block: 1000
+    seeds: 3600
+    block: 900
     tolerance: 1e-4
     noise_tolerance: 1e-3
   stored_against_lazy:
@@ -42,5 +42,5 @@ sweeps:
     samples: N
     noise: stored
     t_end: 30
-    seeds: 200
-    block: 200
+    seeds: 130
+    block: 130

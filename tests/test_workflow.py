@@ -72,6 +72,7 @@ def test_an_experiment_gets_its_own_folder_and_the_numbers_of_the_api(built):
     assert summary.estimate["all_found"] == pytest.approx(expected.all_found.mean())
     assert {path.name for path in built.glob("output/mine/one.*")} == {
         "one.csv",
+        "one.npz",
         "one.pdf",
         "one.png",
     }

@@ -30,7 +30,7 @@ tensor.generator:
         The noise does not grow with N, at p = 3. (a) Time derivatives of the correlations along
         the noise-only flow. (b) The largest energy and gradient met on a path.
       panels:
-        variance: {title: Condition 0, xlabel: dimension $N$, ylabel: 'variance of $\sqrt{N}\,L_0^k m_{ij}/\lambda_j^k$', xscale: log, yscale: log, ylim: [1, 100000], legend: upper center}
+        variance: {title: Condition 0, xlabel: dimension $N$, ylabel: 'variance of $\sqrt{N}\,L_0^k m_{ij}/\lambda_j^k$', xscale: log, yscale: log, legend: outside}
         size: {title: Lemma 3.2, xlabel: dimension $N$, ylabel: 'largest value over $\sum\lambda_i$', xscale: log, ylim: [0, 2], legend: lower center}
 
 tensor.noise_flow:
@@ -71,7 +71,7 @@ tensor.recovery:
         greedy selection as N grows. (b) At p = 3 the selection often has fewer than three pairs.
       panels:
         agreement: {title: Theorem 1.6, xlabel: dimension $N$, ylabel: share in the greedy order, xscale: log, legend: lower right}
-        pairs: {title: Odd order, xlabel: number of pairs, ylabel: share of starts, xticks: [1, 2, 3], ylim: [0, 0.9], legend: upper left}
+        pairs: {title: Odd order, xlabel: number of pairs, ylabel: share of starts, xticks: [1, 2, 3], ylim: [0, 1], legend: upper left}
 
 tensor.separation:
   figures:
@@ -80,7 +80,7 @@ tensor.separation:
         (a) Separated SNRs give the identity permutation, but at odd p only from a positive diagonal.
         (b) At p = 2, equal SNRs recover the span of the spikes once M passes the spectral threshold.
       panels:
-        identity: {title: Remark 2.8, xlabel: '$\lambda_i/\lambda_{i+1}$', ylabel: share of identity permutations, xscale: log, legend: center right}
+        identity: {title: Remark 2.8, xlabel: '$\lambda_i/\lambda_{i+1}$', ylabel: share of identity permutations, xscale: log, legend: outside}
         subspace: {title: Remark 1.8, xlabel: samples $M$, ylabel: smallest singular value of $m$, xscale: log}
 
 tensor.sample_complexity:
@@ -131,7 +131,7 @@ lazy.limits:
         towards the threshold energy. (b) The overlap of Baik, Ben Arous and Péché at p = 2.
       panels:
         energy: {title: Threshold energy, xlabel: time $t$, ylabel: $H_0/N$, xscale: log}
-        overlap: {title: Spectral transition, xlabel: $M\lambda^2$, ylabel: $m^2$, xscale: log}
+        overlap: {title: Spectral transition, xlabel: $M\lambda^2$, ylabel: $m^2$, xscale: log, xticks: [0.25, 0.5, 1, 2, 4, 8], xticklabels: [0.25, 0.5, 1, 2, 4, 8]}
 
 lazy.ensembles:
   sweep: stored_against_lazy
@@ -140,15 +140,17 @@ lazy.ensembles:
       caption: >-
         The number of spikes recovered at M = N, for p = 3 and SNRs 3, 2, 1: on stored tensors, on
         lazy noise from the same starts, and at the loose tolerances that the large ensembles use.
+        Dividing M by 100 is the planted fault.
       panels:
-        count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3], ylim: [-0.02, 1], legend: upper right}
+        count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3], ylim: [-0.02, 1], legend: upper left}
 
 mixtures.convergence:
   figures:
     mixture_convergence:
       caption: >-
         Mixtures, Figure 1. The best loss so far for (d, m, n) = (2, 3, 9). Short steps alone crawl,
-        and Polyak steps converge. Seconds depend on the machine and are not checked.
+        and Polyak steps converge. Seconds are calls times each method's mean cost; they depend on the
+        machine and are not checked.
       panels:
         calls: {<<: &best {transpose: true, xscale: log, yscale: log}, xlabel: loss-and-gradient calls, ylabel: KL loss, legend: outside}
         seconds: {<<: *best, xlabel: seconds, legend: false}
@@ -168,7 +170,7 @@ mixtures.epochs:
         are the losses 1e-4, 1e-3, 0.01 and 0.05. Short steps fall into the tube, and Polyak steps
         move along it.
       panels:
-        landscape: {xlabel: student mean $\mu_1$, ylabel: student mean $\mu_2$, xlim: [-1.2, 1.2], ylim: [-0.8, 0.8], legend: upper right}
+        landscape: {xlabel: student mean $\mu_1$, ylabel: student mean $\mu_2$, xlim: [-1.25, 1.25], ylim: [-0.8, 0.8], legend: upper right}
     mixture_epochs:
       caption: >-
         Mixtures, Figure 4. Each epoch shrinks the distance by a steady factor, but needs more short
@@ -200,9 +202,9 @@ mixtures.mismatch:
     mixture_floor:
       caption: >-
         Mixtures, Figure 5. Mismatched weights put a floor under the loss, which weight updates
-        remove. The best iterate lies well inside the core.
+        remove (runs stop at 1e-20). The best iterate lies well inside the core.
       panels:
-        floor: {title: Floor, xlabel: mismatch $\Delta$, ylabel: best loss, xscale: log, yscale: log}
+        floor: {title: Floor, xlabel: mismatch $\Delta$, ylabel: best loss, xscale: log, yscale: log, legend: center right}
         core: {title: Core, xlabel: mismatch $\Delta$, ylabel: dispersion $D$, xscale: log, yscale: log}
 
 mixtures.integration:

@@ -10,12 +10,13 @@ from multispike import storage
 _READERS = {
     "run": ("multispike.run", "Run.restore"),
     "fit": ("multispike.fitting", "Fit.restore"),
+    "start": ("builtins", "dict"),
     "tables": ("multispike.tables", "restore_tables"),
 }
 
 
 def load(path: storage.Location) -> Any:
-    """The `Run`, `Fit` or dictionary of tables that a result file holds."""
+    """The `Run`, `Fit` or dictionary of tables or start arrays that a result file holds."""
     kind, fields = storage.read(path)
     try:
         module, name = _READERS[kind]

@@ -4,6 +4,7 @@ rule run_figure:
     output:
         figure_outputs("Runs"),
         csv=numbers_output("Runs"),
+        copies=[] if SETTINGS.claims else [published("{name}.npz")],
     log:
         logged("{name}.log"),
     wildcard_constraints:

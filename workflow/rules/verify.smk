@@ -24,6 +24,8 @@ rule figure_seeds:
     conda:
         "../../envs/cpu.yaml"
     threads: 8
+    resources:
+        gpu=max(each.gpus for each in PLAN.jobs.values()),
     params:
         step=step("illustrations"),
         settings=illustration_settings,

@@ -154,7 +154,9 @@ def _listed(name: str, value: Any) -> list[Any]:
 
 def _grid(entry: Mapping[str, Any]) -> tuple[Point, ...]:
     snrs = entry["snrs"]
-    snrs = re.split(r",\s+", snrs) if isinstance(snrs, str) else _listed("snrs", snrs)
+    if isinstance(snrs, str):  # "3, 2" or "3,2,1", but not "3,2", which may be a decimal comma
+        snrs = re.split(r",\s+" if " " in snrs or snrs.count(",") < 2 else ",", snrs)
+    snrs = _listed("snrs", snrs)
     axes = [_listed(key, entry[key]) for key in ("order", "dimension", "samples")]
     noises = [
         one_of("noise", each, NOISES) for each in _listed("noise", entry.get("noise", "lazy"))

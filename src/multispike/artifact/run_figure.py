@@ -9,10 +9,12 @@ from multispike.plots.correlations import plot_run
 from multispike.run import Run
 
 
-def main(csv: str, run: str, noiseless: str) -> None:
+def main(csv: str, copies: list[str], run: str, noiseless: str) -> None:
     noisy, clean = (Run.restore(storage.read(path)[1]) for path in (run, noiseless))
     columns = {"time": noisy.times}
     for prefix, each in (("m", noisy), ("noiseless_m", clean)):
         for i, j in np.ndindex(each.start_correlations.shape):
             columns[f"{prefix}_{i}_{j}"] = each.correlations[:, i, j]
+    for path in copies:
+        noisy.save(path)
     publish(csv, pd.DataFrame(columns), plot_run(noisy, noiseless=clean))

@@ -64,7 +64,8 @@ __device__ float sum_lanes(float value, int first_step, int end_step) {
 }
 
 // Adds the gradient at each of the R rows of x, which are n apart, to the rows of out.
-extern "C" __global__ void __launch_bounds__(64) form_gradient(
+// Six resident blocks leave each thread the registers to hold all its loads in flight.
+extern "C" __global__ void __launch_bounds__(64, R < 4 ? 6 : 4) form_gradient(
     const float4* __restrict__ tiles, const Run* __restrict__ runs,
     const float* __restrict__ x, u64* out, int n)
 {

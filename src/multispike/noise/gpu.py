@@ -12,7 +12,7 @@ from multispike.validation import Array
 
 SOURCE = Path(__file__).with_suffix(".cu").read_text(encoding="utf-8")
 MOST_POINTS = 4  # per launch; more would spill registers
-_SIDE, _TILES_PER_RUN, _FRACTION_BITS = 16, 16, 40
+_SIDE, _TILES_PER_RUN, _FRACTION_BITS = 16, 8, 40
 
 
 def compile_options(order: int, points: int) -> tuple[str, ...]:

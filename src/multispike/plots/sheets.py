@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from multispike.plots.style import COLOURS, DASHES, MARKERS, journal_style, panels
 
@@ -68,6 +69,7 @@ def _draw_panel(
             look["marker"] = marker if kind else ""
             axes.plot(x, y, ls="" if kind == "dots" else dashes, **look)
     axes.set(**settings)
+    axes.xaxis.set_minor_formatter(NullFormatter())  # on a short logarithmic axis they collide
     if legend == "outside":
         axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     elif legend and measured + theories > 1:

@@ -156,7 +156,7 @@ def study(lab: Lab) -> Findings:
         curve("floor", "dots: frozen weights", MISMATCHES, floors, tolerance=0.2 * floors),
         curve(
             "floor",
-            "dots: updated weights (stopped at $10^{-20}$)",
+            "dots: updated weights",
             MISMATCHES,
             free,
             tolerance=1e-20,

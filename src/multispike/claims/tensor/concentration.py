@@ -175,6 +175,7 @@ def study(lab: Lab) -> Findings:
         ),
     ]
     fine, widths = np.linspace(0.25, 3.6, 40), np.geomspace(0.003, 0.3, 7)
+    lows = np.geomspace(widths[0], widths[-1], 30)
     figure = stacked(
         band("tail", "sampled", TAILS, [proportion(np.abs(values) > t) for t in TAILS]),
         curve("tail", "theory: Beta law", fine, 2 * law.sf(fine), tolerance=1e-9),
@@ -190,9 +191,7 @@ def study(lab: Lab) -> Findings:
         ),
         band("one", "absolute values", widths, [within(np.abs(fair), low) for low in widths]),
         band("one", "signed, as printed", widths, [within(fair, low) for low in widths]),
-        curve(
-            "one", "theory: Gaussian limit", fine / 12, gaussian_within(fine / 12), tolerance=1e-9
-        ),
+        curve("one", "theory: Gaussian limit", lows, gaussian_within(lows), tolerance=1e-9),
         band(
             "two", "any distinct pair", widths, [any_tie(fair, each, distinct) for each in widths]
         ),

@@ -99,7 +99,7 @@ def study(lab: Lab) -> Findings:
         parts += [
             band(panel, name, DIMENSIONS, logs),
             curve(
-                panel, f"theory: slope {power:.3g}", DIMENSIONS, line, tolerance=logs[1].tolerance
+                panel, f"theory: slope ${power:.3g}$", DIMENSIONS, line, tolerance=logs[1].tolerance
             ),
         ]
     return Findings(checks, {"elimination": stacked(*parts)})

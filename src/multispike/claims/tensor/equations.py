@@ -139,8 +139,8 @@ def study(lab: Lab) -> Findings:
             np.abs(wrong).reshape(len(orders), -1).max(1),
             tolerance=1e-6,
         ),
-        curve("comparison", "$f' = f^3 + 0.3$", _TIMES, growth(3, 0.3), tolerance=1e-6),
-        curve("comparison", "$f' = f^3 - 0.3$", _TIMES, growth(3, -0.3), tolerance=1e-6),
+        curve("comparison", "$df/dt = f^3 + 0.3$", _TIMES, growth(3, 0.3), tolerance=1e-6),
+        curve("comparison", "$df/dt = f^3 - 0.3$", _TIMES, growth(3, -0.3), tolerance=1e-6),
         curve("comparison", "theory: bound", _TIMES, comparison(3), tolerance=1e-9),
     )
     return Findings(checks, {"equations": figure})

@@ -53,7 +53,7 @@ def study(lab: Lab) -> Findings:
     even, positive, odd = (ladder[-1] for ladder in ladders.values())
     # Near-ties still cost about 4·(2/π)·ratio^(−1/2) of the starts at p = 4.
     nearly_always = Prediction(0.95, 1.0, resolution=0.12)
-    samples = (0.25, 1.0, 4.0, 16.0)
+    samples = (0.25, 2.0, 8.0, 32.0)
     weak = [
         subspace_overlaps(matrix_runs(lab, replace(equal, samples=each), 12)) for each in samples
     ]
