@@ -113,7 +113,7 @@ def loading(points):
 
 def study(name, effort):
     """Its limit is the time that it spends stepping, integrating or sampling."""
-    from multispike import reference
+    from multispike import reference, stiefel
     from multispike.claims.lab import Lab
     from multispike.mixtures.landscape import Landscape
     from multispike.solver import Solver
@@ -133,7 +133,7 @@ def study(name, effort):
         (Landscape, "slope"),
         (Landscape, "hessian"),
         (reference, "path"),
-        (np.linalg, "qr"),
+        (stiefel, "sample_stiefel"),
     ):
         setattr(owner, method, counted(getattr(owner, method)))
 
@@ -172,7 +172,7 @@ CASES = {
         )
         for order, rank in ((2, 3), (2, 16), (3, 1), (3, 4), (3, 16), (4, 4), (5, 2))
     },
-    "ensemble; seeds": (ensemble, (60, 600), "one core's time over the cores"),
+    "ensemble; seeds": (ensemble, (25, 250), "one core's time over the cores"),
     "fit, p = 3, r = 4; N": (functools.partial(fit, 3), (190, 410), "the unfolding's Gram matrix"),
     "fit, p = 4, r = 4; N": (functools.partial(fit, 4), (45, 80), "the unfolding's Gram matrix"),
     "descend, d = 2; n": (functools.partial(descent, 2), (7, 70), "one exp per node and student"),
@@ -184,7 +184,7 @@ CASES = {
     "Run.plot; times": (plotting, (2000, 20_000), "bare Matplotlib"),
     "load; times": (loading, (2000, 20_000), "numpy.load"),
     **{
-        f"{name}; effort": (functools.partial(study, name), (0.03, 0.3), "its numerical core")
+        f"{name}; effort": (functools.partial(study, name), (0.02, 0.2), "its numerical core")
         for name, entry in _STUDIES.items()
         if "sweep" not in entry
     },

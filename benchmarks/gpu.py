@@ -49,6 +49,25 @@ def main():
     _sizes(bandwidth)
     cupy.get_default_memory_pool().free_all_blocks()
     _peers(bandwidth)
+    _accuracy()
+
+
+def _accuracy():
+    """The defaults against tight solves. This is device-neutral, but takes minutes on a CPU."""
+    paths, arrivals = [], []
+    for seed in range(100, 120):
+        run = functools.partial(ms.simulate, MODEL, seed=seed, noise="stored", times=TIMES)
+        default, tight = run(), run(tolerance=1e-9, noise_tolerance=0)
+        paths.append(np.abs(default.correlations - tight.correlations).max())
+        hit = np.isfinite(tight.hitting_times)
+        arrivals.append(
+            np.abs(default.hitting_times[hit] / tight.hitting_times[hit] - 1).max(initial=0)
+        )
+    rows = [
+        (name, f"{np.median(errors):.0e}", f"{max(errors):.0e}", int(np.less(errors, 1e-3).sum()))
+        for name, errors in (("Correlations", paths), ("Hitting times, relative", arrivals))
+    ]
+    show("Error at default tolerances, 20 seeds", ("", "Median", "Worst", "Within 1e-3"), rows)
 
 
 def _sizes(bandwidth):

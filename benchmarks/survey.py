@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from benchmarks.features import CASES, ROOT
-from benchmarks.timing import duration, process_cost, show
+from benchmarks.timing import duration, process_cost, python, show
 
 PYTHON, MULTISPIKE = [sys.executable], [Path(sys.executable).with_name("multispike")]
 SNAKEMAKE = [*PYTHON, "-m", "snakemake", "--cores", "all", "--quiet", "all"]
@@ -22,7 +22,7 @@ def main():
     rows = []
     for name, (_, sizes, limit_name) in CASES.items():
         _, memory, output = process_cost([*PYTHON, "-m", "benchmarks.features", name])
-        first, warm, large, limit = json.loads(output.splitlines()[-1])
+        first, warm, large, limit = json.loads(output[-1])
         times = map(duration, (first, warm, large))
         rows.append(
             (
@@ -48,16 +48,13 @@ def _interfaces():
                     shutil.rmtree(Path(scratch, "work"), ignore_errors=True)
                 costs.append(process_cost(command, NUMBA_CACHE_DIR=cache))
             (cold, *_), (warm, memory, _) = costs
-            ratio = f"{warm / process_cost(limit)[0]:.1f}× {limit_name}"
+            ratio = f"{warm / process_cost(limit, NUMBA_CACHE_DIR=cache)[0]:.1f}× {limit_name}"
             rows.append((name, duration(cold), duration(warm), ratio, f"{memory:.0f}"))
     show("Whole commands", ("Command", "Cold", "Warm", "Warm against", "Peak MB"), rows)
 
 
 def _commands(scratch):
     """Name, command, and what it is held against. Cold means that no kernel is compiled yet."""
-
-    def python(code):
-        return [*PYTHON, "-c", f"import multispike as ms; {code}"]
 
     model = ["--dimension", "7e5", "--snrs", "2.5,1.3", "--samples", "3e7"]
     same = "ms.Model(7e5, 3, (2.5, 1.3), 3e7)"

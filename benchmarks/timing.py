@@ -4,10 +4,17 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 
 from tabulate import tabulate
+
+# A process starts with its parent's peak memory, so a small launcher stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def timed(work):
@@ -24,24 +31,23 @@ def median_times(works, repeats=7):
 
 
 def process_cost(command, **environment):
-    """The seconds and peak megabytes of a whole command, and what it printed."""
-    with tempfile.TemporaryFile("w+") as output:
-        began = time.perf_counter()
-        options = {"stdout": output, "stderr": output, "env": os.environ | environment}
-        process = subprocess.Popen([str(part) for part in command], **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, status
-        output.seek(0)
-        if status:
-            raise RuntimeError(f"{command} failed:\n{output.read()}")
-        return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output.read()
+    """The seconds and peak megabytes of a command's largest process, and what it printed."""
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launcher, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    *printed, cost = done.stdout.splitlines()
+    seconds, peak = map(float, cost.split())
+    return seconds, peak * (1e-6 if sys.platform == "darwin" else 1.024e-3), printed
+
+
+def python(code):
+    """A command that runs `code` with multispike imported as `ms`."""
+    return [sys.executable, "-c", f"import multispike as ms; {code}"]
 
 
 def peak_megabytes(code):
-    """Of a fresh interpreter that runs `code`, with multispike imported as `ms`."""
-    report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    script = f"import multispike as ms\n{code}\n{report}"
-    return int(process_cost([sys.executable, "-c", script])[2].split()[-1]) * 1.024e-3
+    return process_cost(python(code))[1]
 
 
 def duration(seconds):

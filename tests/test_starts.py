@@ -11,7 +11,7 @@ import multispike as ms
 from multispike import starts, theory
 
 
-@given(st.integers(1, 12), st.integers(0, 12), st.integers(0, 2**70))
+@given(st.integers(1, 12), st.integers(0, 90), st.integers(0, 2**70))
 def test_every_kind_of_start_lies_on_the_manifold(rank, spare, seed):
     model = ms.Model(rank + spare, 3, [1] * rank, 1)
     drawn = ms.sample_stiefel(model.dimension, rank, seed=seed)
@@ -23,7 +23,7 @@ def test_every_kind_of_start_lies_on_the_manifold(rank, spare, seed):
     np.testing.assert_array_equal(chosen[:, :rank], compact[:, :rank])
 
 
-@pytest.mark.parametrize("dimension", [3, 4, 20])
+@pytest.mark.parametrize("dimension", [3, 4, 20, 60])
 def test_both_samplers_give_every_entry_the_exact_signed_law(dimension):
     model, shape = ms.Model(dimension, 3, (1, 1, 1), 1), (dimension - 1) / 2
     full = ms.sample_stiefel(dimension, 3, seed=0, size=1500)[:, :3] / np.sqrt(dimension)

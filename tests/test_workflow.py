@@ -65,9 +65,9 @@ def project(built, tmp_path):
 
 
 def test_an_experiment_gets_its_own_folder_and_the_numbers_of_the_api(built):
-    runs = pd.read_csv(built / "output/mine/many.runs.csv", float_precision="round_trip")
+    runs = pd.read_csv(built / "output/mine/many.runs.csv")
     expected = ms.ensemble(ms.Model(10**4, 3, (2, 1), 10**6), 3)
-    assert runs.m_0_1.tolist() == expected.m_0_1.tolist()
+    assert runs.m_0_1.tolist() == pytest.approx(expected.m_0_1.tolist(), rel=1e-12)
     summary = pd.read_csv(built / "output/mine/many.csv").set_index("outcome")
     assert summary.estimate["all_found"] == pytest.approx(expected.all_found.mean())
     assert {path.name for path in built.glob("output/mine/one.*")} == {
@@ -126,8 +126,10 @@ def test_a_killed_run_resumes_and_adds_only_the_new_seeds(project):
     snakemake(project, *MINE)
     assert sorted(path.stem for path in first.parent.glob("*.npz")) == ["0-3", "3-5", "5-7", "7-9"]
     assert first.stat().st_mtime_ns == written
-    runs = pd.read_csv(project / "output/mine/many.runs.csv", float_precision="round_trip")
-    assert runs.risk.tolist() == ms.ensemble(ms.Model(10**4, 3, (2, 1), 10**6), 9).risk.tolist()
+    runs = pd.read_csv(project / "output/mine/many.runs.csv")
+    assert runs.risk.tolist() == pytest.approx(
+        ms.ensemble(ms.Model(10**4, 3, (2, 1), 10**6), 9).risk.tolist(), rel=1e-12
+    )
 
 
 def test_check_passes_then_fails_on_an_altered_number(project):

@@ -21,7 +21,11 @@ def sample_stiefel(
     shape = (dimension, rank) if size is None else (whole_number("size", size), dimension, rank)
     require_memory(f"a sample of shape {shape}", 32 * math.prod(shape), "ask for a smaller one")
     rng = seed if isinstance(seed, np.random.Generator) else whole_number("seed", seed)
-    frame, triangle = np.linalg.qr(np.random.default_rng(rng).standard_normal(shape))
+    gaussian = np.random.default_rng(rng).standard_normal(shape)
+    if dimension >= 4 * rank + 40:  # well conditioned, so Cholesky gives the same frame sooner
+        triangle = np.linalg.cholesky(gaussian.mT @ gaussian / dimension, upper=True)
+        return gaussian @ np.linalg.inv(triangle)
+    frame, triangle = np.linalg.qr(gaussian)
     # LAPACK's choice of signs depends on the data, and would bias the sample.
     return frame * np.copysign(math.sqrt(dimension), np.linalg.diagonal(triangle))[..., None, :]
 

@@ -6,7 +6,9 @@ from importlib import import_module
 from pathlib import Path
 
 os.environ["NUMBA_NUM_THREADS"] = str(snakemake.threads)
-sys.path.insert(0, str(Path(snakemake.scriptdir).parents[1] / "src"))  # for conda environments
+sys.path.insert(
+    0, str(Path(snakemake.scriptdir).resolve().parents[1] / "src")
+)  # for conda environments
 sys.stderr = Path(snakemake.log[0]).open("w", encoding="utf-8", buffering=1)  # noqa: SIM115
 
 module, digest = snakemake.params.step

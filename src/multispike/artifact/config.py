@@ -184,7 +184,8 @@ def _samples(value: Any, shape: Model) -> Any:
             raise ValueError("cannot read it")
         if match["p"] and match["power"] and not value.rstrip().endswith(")"):
             raise ValueError("put the exponent in parentheses")
-        power = real_number("the exponent", match["power"] or (0 if match["p"] else 1))
+        written = "1" if match["power"] is None else match["power"]
+        power = real_number("the exponent", (written or "0") if match["p"] else written)
         factor = real_number("the factor", match["factor"] or 1)
     with np.errstate(over="ignore"):  # Model refuses infinity
         return factor * np.float64(shape.dimension) ** (power + bool(match["p"]) * shape.order)

@@ -14,7 +14,7 @@ from multispike.kernels.monomials import monomial_count, weigh
 from multispike.rows import whole_lanes
 from multispike.validation import Array
 
-_PIECE = 2**20  # coefficients: enough work to hide the cost of handing it to a thread
+_PIECE = 2**19  # coefficients: enough work to hide the cost of handing it to a thread
 _MOST_PIECES = 32
 
 Result = TypeVar("Result")

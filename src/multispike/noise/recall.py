@@ -24,7 +24,7 @@ class RecallingNoise(Noise):
         self.order, self.tolerance = order, tolerance
         # Each gradient counts as observed with this error, which keeps the factor well conditioned.
         self.jitter = max(tolerance / 10, _SMALLEST_JITTER)
-        self.count = 0
+        self.count = self._lead = 0
         self.points = np.zeros((0, 0))
         self.factor = np.zeros((0, 0))  # Cholesky factor of the powers' Gram matrix
         self.responses = np.zeros((0, 0))  # factor⁻¹ @ gradients
@@ -49,11 +49,11 @@ class RecallingNoise(Noise):
         Returns the gradient recalled there, and the scale of what recall misses. The caller then
         passes (true − recalled) / scale to `append_response`.
         """
-        size = self.count + 1
+        size, self._lead = self.count + 1, max(self._lead, self.rows - self.count)
         self.points = with_room(self.points, size, self.rows)
         self.factor = with_room(self.factor, size, size)
         self.responses = with_room(self.responses, size, self.rows)
-        return recall.append_point(point, *self._memory(), self.jitter)
+        return recall.append_point(point, self._memory(), self.jitter)
 
     def append_response(self, response: Array) -> None:
         self.responses[self.count, : self.rows] = response[0, : self.rows]
@@ -62,7 +62,8 @@ class RecallingNoise(Noise):
     def _predict(self, columns: Array) -> tuple[Array, Array, float]:
         if not self.count:
             return np.zeros(columns.shape), np.ones(len(columns)), 1.0
-        return recall.predict(columns, *self._memory())
+        return recall.predict(columns, self._memory())
 
-    def _memory(self) -> tuple[Array, Array, Array, int, int, int]:
-        return self.points, self.factor, self.responses, self.count, self.rows, self.order - 1
+    def _memory(self) -> recall.Memory:
+        arrays = self.points, self.factor, self.responses
+        return *arrays, self.count, self.rows, self._lead, self.order - 1
