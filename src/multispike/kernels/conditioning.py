@@ -11,6 +11,10 @@ from multispike.validation import Array
 
 _FIBRES = 4  # per product: what `add_product` takes at once
 
+Shape = tuple[int, int, int]  # the form's number of coefficients, degree and variables
+# The points as rows and as columns, and for each variable the first point that involves it.
+Points = tuple[Array, Array, Array]
+
 
 @inline
 def gather_fibres(
@@ -49,22 +53,9 @@ def gather_fibres(
 
 
 @kernel
-def sweep(
-    form: Array,
-    size: int,
-    degree: int,
-    variables: int,
-    points: Array,
-    transposed: Array,
-    first_users: Array,
-    count: int,
-    values: Array,
-    adjoint: bool,
-) -> None:
-    """values += Φ @ form, or form += Φ.T @ values, where row k of Φ is the power of point k.
-
-    `first_users[i]` is the first point that involves variable i; earlier points are skipped.
-    """
+def sweep(form: Array, shape: Shape, known: Points, values: Array, adjoint: bool) -> None:
+    """values += Φ @ form, or form += Φ.T @ values, where row k of Φ is the power of point k."""
+    (size, degree, variables), (points, transposed, first_users), count = shape, known, len(values)
     head, at = np.zeros(degree - 1, np.int64), 0
     entries, shapes = np.zeros((_FIBRES, padded(variables))), np.zeros((_FIBRES, 3))
     products, partial = np.zeros((_FIBRES, padded(count))), np.zeros((_FIBRES, padded(count)))
@@ -103,26 +94,15 @@ def sweep(
 
 @kernel
 def condition(
-    form: Array,
-    size: int,
-    degree: int,
-    variables: int,
-    points: Array,
-    transposed: Array,
-    first_users: Array,
-    factor: Array,
-    known: Array,
-    errors: Array,
+    form: Array, shape: Shape, points: Points, factor: Array, known: Array, errors: Array
 ) -> None:
-    """Turn the standard normal form[:size] into a draw given factor⁻¹(Φ @ form + error) = known.
+    """Turn the standard normal `form` into a draw given factor⁻¹(Φ @ form + error) = known.
 
     This is Matheron's rule. `errors` is a fresh draw of the observation errors, and is overwritten.
     """
     count = len(errors)
     for adjoint in (False, True):  # as literals, the flags would compile `sweep` twice
-        sweep(
-            form, size, degree, variables, points, transposed, first_users, count, errors, adjoint
-        )
+        sweep(form, shape, points, errors, adjoint)
         if not adjoint:
             whitened = solve_lower(factor, count, errors.reshape(1, count))
             for k in range(count):

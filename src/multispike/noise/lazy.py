@@ -107,8 +107,8 @@ class LazyNoise(RecallingNoise):
         """
         degree, errors = self.order - 1, self.jitter * self.rng.standard_normal(self.count)
         points = (self._coordinates, self._transposed, self._first_users)
-        shown = monomial_count(variables, degree)
-        condition(slab, shown, degree, variables, *points, self.factor, known, errors)
+        shape = (monomial_count(variables, degree), degree, variables)
+        condition(slab, shape, points, self.factor, known, errors)
 
     def _check_budget(self, size: int) -> None:
         core = 4.5 * packed_size(size, self.order) + 8 * monomial_count(size, self.order - 1)

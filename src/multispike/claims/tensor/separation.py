@@ -35,6 +35,9 @@ def separated_runs(
     lab: Lab, order: int, ratio: float, planned: int, *, positive: bool = False, flat: bool = False
 ) -> list[Run]:
     model = proven_regime(1e8, order, (1, 1 / ratio, 1 / ratio**2))
+    if order % 2 and not positive:
+        # Noise may free a trapped strong estimator at any time, which float64 must then resolve.
+        model = proven_regime(1e5, order, model.snrs[:2])
     flow = replace(model, snrs=model.snrs[-1:] * 3) if flat else model
     seeds = typical_seeds(lab, model, planned, lambda m: not positive or m.diagonal().min() > 0)
     return [run_past(model, seed, -1, flow, keep_path=False, **LOOSE) for seed in seeds]
@@ -48,7 +51,7 @@ def study(lab: Lab) -> Findings:
         "$p$ = 3, positive diagonal": [
             exact(separated_runs(lab, 3, ratio, planned[ratio], positive=True)) for ratio in RATIOS
         ],
-        "$p$ = 3": [exact(separated_runs(lab, 3, ratio, 60)) for ratio in RATIOS],
+        "$p$ = 3, two spikes": [exact(separated_runs(lab, 3, ratio, 60)) for ratio in RATIOS],
     }
     even, positive, odd = (ladder[-1] for ladder in ladders.values())
     # Near-ties still cost about 4·(2/π)·ratio^(−1/2) of the starts at p = 4.
