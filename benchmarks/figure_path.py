@@ -9,7 +9,7 @@ import multispike as ms
 MODEL = ms.Model(1000, 3, (3, 2, 1), 1000)
 SEED = 0
 TIMES = np.linspace(0, 60, 601)
-PEER_TOLERANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
+PEER_TOLERANCES = (1e-4, 1e-5, 1e-6, 1e-7)
 
 
 def ours(device, **options):

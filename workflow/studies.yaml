@@ -195,7 +195,7 @@ mixtures.growth:
         Mixtures, Figure 3b. Along the ravine the loss, its gradient and the dispersion grow at orders
         4, 3 and 2. Across it the loss grows at order 2.
       panels:
-        growth: {xlabel: distance from the optimum, ylabel: value, xscale: log, yscale: log, legend: lower right}
+        growth: {xlabel: distance from the optimum, ylabel: value, xscale: log, yscale: log, legend: outside, xticks: [0.002, 0.005, 0.01, 0.02], xticklabels: [0.002, 0.005, 0.01, 0.02]}
 
 mixtures.mismatch:
   figures:

@@ -39,9 +39,12 @@ def products(xp):
 
 
 def velocity(xp, model, spikes, noise_gradient, u):
-    """dU/dt for unit columns."""
+    """dU/dt for unit columns. The last term vanishes on the manifold and halves the stiffness."""
     snrs = xp.asarray(model.snrs)
     force = spikes @ (3 * xp.outer(snrs, snrs) * (spikes.T @ u) ** 2)
     force -= noise_gradient * snrs / (model.samples * model.dimension) ** 0.5
     gram = u.T @ force
-    return force - u @ (gram + gram.T) / 2
+    multiplier, excess = (gram + gram.T) / 2, u.T @ u - xp.eye(len(gram))
+    return force - u @ (
+        multiplier - excess * xp.minimum(gram.diagonal(), gram.diagonal()[:, None]) / 2
+    )

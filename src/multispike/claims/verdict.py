@@ -41,6 +41,8 @@ class Prediction:
     def __str__(self) -> str:
         if self.low == self.high:
             return f"= {self.low:.4g}"
+        if math.isclose(self.low, self.high, rel_tol=1e-3):
+            return f"{(self.low + self.high) / 2:.4g} ± {(self.high - self.low) / 2:.2g}"
         if self.low == -math.inf:
             return f"≤ {self.high:.4g}"
         if self.high == math.inf:

@@ -12,7 +12,8 @@ from multispike.mixtures.clusters import Clusters
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.ravine import onto_ravine
 
-DISTANCES = np.geomspace(3e-4, 1e-2, 6)
+# Weights match only to rounding, which shifts the ravine by 1e-17. Fourth powers must dwarf that.
+DISTANCES = np.geomspace(2e-3, 2e-2, 6)
 
 
 def one_teacher_constant(offset: float) -> Estimate:

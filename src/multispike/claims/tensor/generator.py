@@ -19,6 +19,7 @@ from multispike.simulation import simulate
 from multispike.validation import Array
 
 ORDER, SNRS, DIMENSIONS = 3, np.array([1.0, 0.8, 0.6]), (1e3, 1e5, 1e7, 1e9)
+LEVELS = {1: "L₀", 2: "L₀²", 3: "L₀³"}
 FAULT = "noise too strong by N^0.05"
 _WINDOW = 0.03 * (1 - np.cos(np.linspace(0, math.pi, 9)))
 _PATH = np.linspace(0, 3, 61)
@@ -74,7 +75,7 @@ def study(lab: Lab) -> Findings:
         *(
             Check(
                 "Condition 0",
-                f"variance of √N·L₀^{k}mᵢⱼ over {formula}, N = 10³ to 10⁹",
+                f"variance of √N·{LEVELS[k]}mᵢⱼ over {formula}, N = 10³ to 10⁹",
                 near(1, allowance=0.01, resolution=0.15),
                 mean(squares[:, :, k] / variances[k]),
                 FAULT,
@@ -85,7 +86,7 @@ def study(lab: Lab) -> Findings:
         *(
             Check(
                 "Condition 0",
-                f"exponent in N of the variance of √N·L₀^{k}mᵢⱼ",
+                f"exponent in N of the variance of √N·{LEVELS[k]}mᵢⱼ",
                 free_of_n,
                 growth_with_dimension(squares[:, :, k]),
                 FAULT,
