@@ -1,6 +1,8 @@
 """Lazy noise against the simulator with explicit features, and how its cost grows."""
 
+import contextlib
 import functools
+import math
 import statistics
 
 import numpy as np
@@ -34,9 +36,15 @@ def peer(model, end, seed):
 
 
 def median_seconds(simulator, model, end, seeds):
+    """The median time, and the runs. Seeds that outgrow the memory limit count as slowest."""
     simulator(*critical(100, 3, 1), 0)  # compiles
-    runs = [timed(functools.partial(simulator, model, end, 100 + seed)) for seed in range(seeds)]
-    return statistics.median(seconds for seconds, _ in runs), runs[0][1]
+    times, runs = [math.inf] * seeds, {}
+    for number in range(seeds):
+        with contextlib.suppress(MemoryError):
+            times[number], runs[100 + number] = timed(
+                functools.partial(simulator, model, end, 100 + number)
+            )
+    return statistics.median(times), runs
 
 
 @threadpool_limits.wrap(1)
@@ -60,26 +68,22 @@ def main():
     ]
     # Too noisy to recover, so that the path wanders for the whole of the noise time λ₁t/√M.
     cases += [(ms.Model(10**6, 3, (3, 2, 1), 9), end) for end in (3, 10, 30, 100)]
-    rows = []
-    for model, end in cases:
-        seconds, run = median_seconds(
-            ours, model, end, 15 if model.rank * model.order <= 9 and model.samples > 9 else 3
-        )
-        memory = peak_megabytes(f"ms.simulate(ms.{model}, seed=100, t_end={end})")
-        noise_time = f"{model.snrs[0] * end / model.samples**0.5:.3g}"
-        rows.append(
-            (
-                f"{model.dimension:g}",
-                model.order,
-                model.rank,
-                noise_time,
-                run.rows,
-                duration(seconds),
-                f"{memory:.0f}",
-            )
-        )
-    show(
-        "Lazy noise at default tolerances",
-        ("N", "p", "r", "Noise time", "Rows", "Time", "Peak MB"),
-        rows,
+    headers = ("N", "p", "r", "Noise time", "Rows", "Time", "Peak MB", "Seeds within the limit")
+    show("Lazy noise at default tolerances", headers, [cost_row(*case) for case in cases])
+
+
+def cost_row(model, end):
+    seeds = 15 if model.rank * model.order <= 12 and model.samples != 9 else 5
+    seconds, runs = median_seconds(ours, model, end, seeds)
+    typical = sorted(runs.values(), key=lambda run: run.rows)[len(runs) // 2]
+    memory = peak_megabytes(f"ms.simulate(ms.{model}, seed={typical.seed}, t_end={end})")
+    sizes = f"{model.dimension:g}", model.order, model.rank
+    noise_time = f"{model.snrs[0] * end / model.samples**0.5:.3g}"
+    return (
+        *sizes,
+        noise_time,
+        typical.rows,
+        duration(seconds),
+        f"{memory:.0f}",
+        f"{len(runs)} of {seeds}",
     )

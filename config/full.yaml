@@ -31,7 +31,7 @@ sweeps:
     snrs: [3, 2, 1]
     samples: [0.3 N^(p-2), 3 N^(p-2), 30 N^(p-2), 300 N^(p-2)]
     starts: complete
-    seeds: 3600
+    seeds: 14400
     block: 900
     tolerance: 1e-4
     noise_tolerance: 1e-3
