@@ -37,7 +37,7 @@ def plot_run(run: Run, path: Location | None = None, noiseless: Run | None = Non
         whole.set_yticks([tick for tick in np.linspace(-1, 1, 5) if tick >= lowest - 0.05])
         whole.set_title(f"(a) {_description(run)}")
         if run.times[-1] > 0:
-            whole.set(xscale="log", xlim=(_first_time(run), run.times[-1]))
+            whole.set(xscale="log", xlim=(_first_time(run), 1.25 * run.times[-1]))
         figure.legend(handles=handles, loc="outside right center", handlelength=3.4)
     if path is not None:
         save_figure(figure, path)
