@@ -7,14 +7,15 @@ import pandas as pd
 from tabulate import tabulate
 
 _SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊ᵢⱼ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ"
-_GREEK = {
-    letter: "\\" + name.replace("LAMDA", "LAMBDA").lower()
-    if letter.islower()
-    else "\\" + name.title()
-    for letter in "αβγδεζηθκλμνξπρστφχψωΓΔΘΠΣΦΨΩ"
-    for name in unicodedata.name(letter).split()[-1:]
-}
-_SYMBOLS = _GREEK | {
+
+
+def _greek_command(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return "\\" + (name.lower() if letter.islower() else name.title())
+
+
+_SYMBOLS = {
+    **{letter: _greek_command(letter) for letter in "αβγδεζηθκλμνξπρστφχψωΓΔΘΠΣΦΨΩ"},
     **{"ℓ": r"\ell", "∞": r"\infty", "∇": r"\nabla", "√": r"\surd", "‖": r"\|", "⊗": r"\otimes"},
     **{"×": r"\times", "·": r"\cdot", "−": "-", "±": r"\pm", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"},
     **{"→": r"\to", "∩": r"\cap", "⟨": r"\langle", "⟩": r"\rangle", "~": r"\sim"},
