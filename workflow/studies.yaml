@@ -204,7 +204,7 @@ mixtures.mismatch:
         Mixtures, Figure 5. Mismatched weights put a floor under the loss, which weight updates
         remove (runs stop at 1e-20). The best iterate lies well inside the core.
       panels:
-        floor: {title: Floor, xlabel: mismatch $\Delta$, ylabel: best loss, xscale: log, yscale: log, legend: center right}
+        floor: {title: Floor, xlabel: mismatch $\Delta$, ylabel: best loss, xscale: log, yscale: log, legend: upper left}
         core: {title: Core, xlabel: mismatch $\Delta$, ylabel: dispersion $D$, xscale: log, yscale: log}
 
 mixtures.integration:

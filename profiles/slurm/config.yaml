@@ -8,5 +8,5 @@ scheduler: greedy
 latency-wait: 60
 # Add slurm_account and slurm_partition here if your cluster has no defaults.
 default-resources:
-  mem_mb: 3000
+  mem_mb: 2000 + 500 * threads
   runtime: 120
