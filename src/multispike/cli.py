@@ -163,10 +163,10 @@ def _progress(unit: str) -> Iterator["Progress | None"]:
     if not sys.stderr.isatty():
         yield None
         return
-    from tqdm import tqdm
+    from tqdm.contrib.logging import tqdm_logging_redirect as progress_bar
 
     layout = "{percentage:3.0f}%|{bar}| {unit} {n:.3g} of {total:.3g} [{elapsed}]"
-    with tqdm(total=1, unit=unit, bar_format=layout, leave=False, miniters=0) as bar:
+    with progress_bar(total=1, unit=unit, bar_format=layout, leave=False, miniters=0) as bar:
 
         def report(done: float, total: float) -> None:
             bar.total = total

@@ -30,7 +30,7 @@ class Options:
             )
         exact = self.stored and real_number("noise_tolerance", self.noise_tolerance) == 0
         ranges = {
-            "threshold": (1e-12, 1),
+            "threshold": (1e-12, 0.9999),  # closer to 1, solver error would decide
             "tolerance": (1e-12, 1e-3),
             "noise_tolerance": (0 if exact else _SMALLEST_NOISE_TOLERANCE, 0.1),
             **({} if self.t_end is None else {"t_end": (0, 1e300)}),
