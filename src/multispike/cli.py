@@ -1,5 +1,6 @@
 """The `multispike` command. It loads the numerics only once it has work, so help is quick."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -165,6 +166,7 @@ def _progress(unit: str) -> Iterator["Progress | None"]:
         return
     from tqdm.contrib.logging import tqdm_logging_redirect as progress_bar
 
+    logging.basicConfig(format="%(message)s")  # gives the bar a handler to make room for
     layout = "{percentage:3.0f}%|{bar}| {unit} {n:.3g} of {total:.3g} [{elapsed}]"
     with progress_bar(total=1, unit=unit, bar_format=layout, leave=False, miniters=0) as bar:
 
