@@ -111,10 +111,11 @@ def loading(points):
     return lambda: ms.load(path), against(lambda: dict(np.load(path)))
 
 
-def study(name, effort):
-    """Its limit is the time that it spends stepping, integrating or sampling."""
+@functools.cache
+def core_clock():
+    """A counter of the seconds spent stepping, integrating or sampling."""
     from multispike import reference, stiefel
-    from multispike.claims.lab import Lab
+    from multispike.mixtures import reference as precise
     from multispike.mixtures.landscape import Landscape
     from multispike.solver import Solver
 
@@ -131,11 +132,20 @@ def study(name, effort):
     for owner, method in (
         (Solver, "step"),
         (Landscape, "slope"),
+        (Landscape, "true_slope"),
         (Landscape, "hessian"),
+        (precise, "high_precision"),
         (reference, "path"),
         (stiefel, "sample_stiefel"),
     ):
         setattr(owner, method, counted(getattr(owner, method)))
+    return spent
+
+
+def study(name, effort):
+    from multispike.claims.lab import Lab
+
+    spent = core_clock()
 
     def work():
         spent[0] = 0.0

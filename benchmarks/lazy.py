@@ -70,20 +70,24 @@ def main():
     cases += [(ms.Model(10**6, 3, (3, 2, 1), 9), end) for end in (3, 10, 30, 100)]
     headers = ("N", "p", "r", "Noise time", "Rows", "Time", "Peak MB", "Seeds within the limit")
     show("Lazy noise at default tolerances", headers, [cost_row(*case) for case in cases])
+    loose = cost_row(*critical(1000, 5, 3), tolerance=1e-4, noise_tolerance=1e-3)
+    show("Lazy noise at the tolerances for ensembles", headers, [loose])
 
 
-def cost_row(model, end):
+def cost_row(model, end, **options):
     seeds = 15 if model.rank * model.order <= 12 and model.samples != 9 else 5
-    seconds, runs = median_seconds(ours, model, end, seeds)
+    seconds, runs = median_seconds(functools.partial(ours, **options), model, end, seeds)
     typical = sorted(runs.values(), key=lambda run: run.rows)[len(runs) // 2]
-    memory = peak_megabytes(f"ms.simulate(ms.{model}, seed={typical.seed}, t_end={end})")
+    memory = peak_megabytes(
+        f"ms.simulate(ms.{model}, seed={typical.seed}, t_end={end}, **{options})"
+    )
     sizes = f"{model.dimension:g}", model.order, model.rank
     noise_time = f"{model.snrs[0] * end / model.samples**0.5:.3g}"
     return (
         *sizes,
         noise_time,
         typical.rows,
-        duration(seconds),
+        duration(seconds) if seconds < math.inf else "over the limit",
         f"{memory:.0f}",
         f"{len(runs)} of {seeds}",
     )

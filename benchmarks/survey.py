@@ -19,6 +19,10 @@ IMPORTS = "import numba, scipy.integrate"
 
 def main():
     _interfaces()
+    _features()
+
+
+def _features():
     rows = []
     for name, (_, sizes, limit_name) in CASES.items():
         _, memory, output = process_cost([*PYTHON, "-m", "benchmarks.features", name])
