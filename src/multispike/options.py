@@ -1,11 +1,14 @@
 """How to simulate, checked in one place for Python, the command line and the workflow."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from multispike.validation import number_within, one_of, positive_number, real_number
 
 NOISES = ("lazy", "stored", "none")
 DEVICES = ("auto", "cpu", "gpu")
+# For statistics of many runs. A row of the claims table checks that these leave them unbiased.
+LOOSE: dict[str, Any] = {"tolerance": 1e-4, "noise_tolerance": 1e-3}
 # Recall finds squared distances as differences of numbers near 1, from float32 gradients.
 _SMALLEST_NOISE_TOLERANCE = 1e-6
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from multispike.artifact.config import PAPER_RUNS, Config, Point, Sweep
 from multispike.artifact.digests import code_digest, key_of
+from multispike.options import LOOSE
 
 RESULTS = "results"
 _CAPTION_SEEDS, _CAPTION_BLOCK = 200, 100
@@ -83,9 +84,7 @@ class Plan:
 
     def _shares(self, point: Point) -> Job:
         """Lazy noise has the same law as the figure's tensor, at a hundredth of the cost."""
-        options = replace(
-            point.options, noise="lazy", device="auto", tolerance=1e-4, noise_tolerance=1e-3
-        )
+        options = replace(point.options, noise="lazy", device="auto", **LOOSE)
         count, first = max(round(_CAPTION_SEEDS * self.config.effort), 2), self.config.first_seed
         return self._sweep(
             Sweep(

@@ -7,10 +7,10 @@ import pandas as pd
 from multispike.claims.estimates import Estimate, mean, proportion
 from multispike.claims.lab import Lab
 from multispike.claims.series import band, stacked
-from multispike.claims.tensor.setups import LOOSE
 from multispike.claims.verdict import Check, Findings, near
 from multispike.ensembles import ensemble
 from multispike.model import Model
+from multispike.options import LOOSE
 
 FAULT = "M divided by 100"
 

@@ -10,6 +10,7 @@ from multispike.claims.lab import Lab
 from multispike.claims.series import band, curve, stacked
 from multispike.claims.verdict import Check, Findings, near
 from multispike.model import Model
+from multispike.options import LOOSE
 from multispike.simulation import simulate
 from multispike.stiefel import sample_stiefel
 from multispike.validation import Array
@@ -31,10 +32,7 @@ def dense_outcomes(lab: Lab, model: Model, planned: int) -> Array:
 
 
 def lazy_outcomes(lab: Lab, model: Model, planned: int) -> Array:
-    runs = (
-        simulate(model, seed=seed, times=[END], tolerance=1e-4, noise_tolerance=1e-3)
-        for seed in lab.seeds(planned)
-    )
+    runs = (simulate(model, seed=seed, times=[END], **LOOSE) for seed in lab.seeds(planned))
     return np.array([(run.risk[-1], run.correlations[-1, 0, 0]) for run in runs])
 
 

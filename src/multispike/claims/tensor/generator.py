@@ -12,9 +12,10 @@ from multispike import theory
 from multispike.claims.estimates import Estimate, mean, proportion, slope
 from multispike.claims.lab import Lab
 from multispike.claims.series import band, curve, stacked
-from multispike.claims.tensor.setups import LOOSE, with_drift
+from multispike.claims.tensor.setups import with_drift
 from multispike.claims.verdict import Check, Findings, Prediction, Printed, near
 from multispike.model import Model
+from multispike.options import LOOSE
 from multispike.simulation import simulate
 from multispike.validation import Array
 

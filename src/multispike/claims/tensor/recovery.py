@@ -14,7 +14,6 @@ from multispike.claims.estimates import Estimate, proportion
 from multispike.claims.lab import Lab
 from multispike.claims.series import band, stacked
 from multispike.claims.tensor.setups import (
-    LOOSE,
     proven_regime,
     run_past,
     typical_seeds,
@@ -22,6 +21,7 @@ from multispike.claims.tensor.setups import (
 )
 from multispike.claims.verdict import ALMOST_ALWAYS, Check, Findings, Printed
 from multispike.model import Model
+from multispike.options import LOOSE
 from multispike.run import Run
 
 ODD, EVEN = proven_regime(1e10, 3), proven_regime(1e8, 4)

@@ -7,9 +7,10 @@ import numpy as np
 from multispike.claims.estimates import Estimate, mean, proportion
 from multispike.claims.lab import Lab
 from multispike.claims.series import band, stacked
-from multispike.claims.tensor.setups import LOOSE, proven_regime, run_past, typical_seeds
+from multispike.claims.tensor.setups import proven_regime, run_past, typical_seeds
 from multispike.claims.verdict import ALMOST_ALWAYS, Check, Findings, Prediction, Printed
 from multispike.model import Model
+from multispike.options import LOOSE
 from multispike.run import Run
 from multispike.simulation import simulate
 from multispike.validation import Array

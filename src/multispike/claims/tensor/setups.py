@@ -16,8 +16,6 @@ from multispike.simulation import simulate
 from multispike.validation import Array
 
 SNRS = (3.0, 2.0, 1.0)
-# For statistics of many runs. A row of the claims table checks that these leave them unbiased.
-LOOSE: dict[str, Any] = {"tolerance": 1e-4, "noise_tolerance": 1e-3}
 _SMALLEST_START = 0.02  # γ₂ of Condition 1
 
 
