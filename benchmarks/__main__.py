@@ -4,8 +4,8 @@ import argparse
 import platform
 from importlib import import_module
 
-from multispike.noise.gpu import gpu_problem
-from multispike.resources import usable_threads
+from multispike.support.resources import usable_threads
+from multispike.tensors.gpu import gpu_problem
 
 SUITES = ("cpu", "gpu", "lazy", "fit", "mixtures", "survey")
 

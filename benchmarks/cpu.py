@@ -10,10 +10,10 @@ from benchmarks import figure_path
 from benchmarks.figure_path import MODEL, SEED, TIMES
 from benchmarks.peers import dense
 from benchmarks.timing import duration, median_times, peak_megabytes, show, timed
-from multispike import starts
-from multispike.noise.form import CpuForm
-from multispike.resources import usable_threads
-from multispike.rows import widened
+from multispike.kernels.rows import widened
+from multispike.model import starts
+from multispike.support.resources import usable_threads
+from multispike.tensors.form import CpuForm
 
 
 def main():

@@ -58,7 +58,7 @@ def lazy(order, rank, dimension):
 
 
 def ensemble(seeds):
-    from multispike.resources import usable_threads
+    from multispike.support.resources import usable_threads
 
     work = functools.partial(ms.ensemble, model_of(10**5, 3, 2)[0], t_end=400)
     return lambda: work(
@@ -114,10 +114,10 @@ def loading(points):
 @functools.cache
 def core_clock():
     """A counter of the seconds spent stepping, integrating or sampling."""
-    from multispike import reference, stiefel
+    from multispike.methods.flow import Solver
     from multispike.mixtures import reference as precise
     from multispike.mixtures.landscape import Landscape
-    from multispike.solver import Solver
+    from multispike.model import reference, stiefel
 
     spent = [0.0]
 
@@ -143,13 +143,13 @@ def core_clock():
 
 
 def study(name, effort):
-    from multispike.claims.lab import Lab
+    from multispike.paper.claims.lab import Lab
 
     spent = core_clock()
 
     def work():
         spent[0] = 0.0
-        import_module(f"multispike.claims.{name}").study(Lab(name, SEED, effort))
+        import_module(f"multispike.paper.claims.{name}").study(Lab(name, SEED, effort))
 
     return work, lambda _: spent[0]
 

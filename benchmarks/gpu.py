@@ -10,10 +10,10 @@ from benchmarks import figure_path
 from benchmarks.figure_path import MODEL, SEED, TIMES
 from benchmarks.peers import dense
 from benchmarks.timing import duration, median_times, show, timed
-from multispike import starts
 from multispike.kernels.monomials import monomial_count
-from multispike.noise import gpu
-from multispike.rows import widened
+from multispike.kernels.rows import widened
+from multispike.model import starts
+from multispike.tensors import gpu
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")  # float32, as ours is

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from multispike.noise.gpu import gpu_problem
+from multispike.tensors.gpu import gpu_problem
 
 # The first example of a test may compile kernels, hence no deadline.
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)

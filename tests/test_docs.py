@@ -8,8 +8,8 @@ import yaml
 from click.testing import CliRunner
 from helpers import ROOT
 
-from multispike.artifact.config import parse_config
 from multispike.cli import main
+from multispike.paper.steps.config import parse_config
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -1,4 +1,4 @@
-# Each study under multispike.claims, in the order of the claims table, with its figures.
+# Each study under multispike.paper.claims, in the order of the claims table, with its figures.
 # Panels take Matplotlib's axis settings; see multispike.plots.sheets.
 
 tensor.equations:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from multispike import starts
 from multispike.kernels.monomials import weigh
-from multispike.noise.form import gaussian_coefficients
+from multispike.model import starts
+from multispike.tensors.form import gaussian_coefficients
 
 
 def symmetric_tensor(dimension, seed):

@@ -7,9 +7,9 @@ import yaml
 ROOT = Path(workflow.basedir)
 sys.path.insert(0, str(ROOT / "src"))
 
-from multispike.artifact.config import parse_config
-from multispike.artifact.digests import code_digest
-from multispike.artifact.plan import Plan
+from multispike.paper.steps.config import parse_config
+from multispike.paper.steps.digests import code_digest
+from multispike.paper.steps.plan import Plan
 
 CATALOGUE = yaml.safe_load((ROOT / "workflow/studies.yaml").read_bytes())
 PAPER = parse_config(yaml.safe_load((ROOT / "config/paper.yaml").read_bytes()))
@@ -65,7 +65,7 @@ def one_of(names):
 
 def step(module):
     """Names the code that a rule runs, with a digest that reruns the rule when that code changes."""
-    return module, code_digest(f"artifact.{module}")
+    return module, code_digest(f"paper.steps.{module}")
 
 
 def job(wildcards):

@@ -14,7 +14,7 @@ sys.stderr = Path(snakemake.log[0]).open("w", encoding="utf-8", buffering=1)  # 
 module, digest = snakemake.params.step
 settings = snakemake.params.get("settings", {})
 print(f"{module}, code {digest}, on {snakemake.threads} threads", file=sys.stderr)
-step = import_module(f"multispike.artifact.{module}")
+step = import_module(f"multispike.paper.steps.{module}")
 try:
     step.main(**snakemake.input, **snakemake.output, **settings)
 except (ValueError, MemoryError) as error:

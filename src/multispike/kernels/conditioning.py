@@ -7,7 +7,7 @@ import numpy as np
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.linear import add_product, padded, solve_lower, solve_transposed
 from multispike.kernels.monomials import advance, fibre_orderings
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 _FIBRES = 4  # per product: what `add_product` takes at once
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.lanes import LANES, fma, load, splat, store, total
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 _STREAMS = 16  # rows read side by side; hardware prefetchers follow about this many
 

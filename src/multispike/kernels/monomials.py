@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 
 def monomial_count(variables: int, degree: int) -> int:

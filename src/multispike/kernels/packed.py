@@ -10,7 +10,7 @@ from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.lanes import LANES, fma, load, prefetch, splat, store, total
 from multispike.kernels.linear import padded
 from multispike.kernels.monomials import advance, first_index
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 PANEL = 4
 _BLOCK = PANEL * LANES

@@ -18,7 +18,7 @@ from multispike.kernels.linear import (
     solve_lower,
     squared_norm,
 )
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 Memory = tuple[Array, Array, Array, int, int, int, int]
 _BATCH = 32

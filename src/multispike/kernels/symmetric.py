@@ -6,7 +6,7 @@ import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.monomials import advance, fibre_orderings
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 
 @inline

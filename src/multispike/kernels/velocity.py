@@ -1,10 +1,10 @@
-"""The right-hand side of the flow. See `multispike.dynamics` for the equation."""
+"""The right-hand side of the flow. See `multispike.model.objective` for the equation."""
 
 import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.linear import add_product, overlaps, power
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 
 @inline

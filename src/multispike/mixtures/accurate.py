@@ -5,7 +5,7 @@ import math
 import numba
 import numpy as np
 
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 _SMALL = 0.03  # below this, eleven terms of either series reach rounding
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from multispike.mixtures.mixture import Mixture
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,8 @@ from multispike.mixtures.clusters import Clusters, check_teacher, clusters
 from multispike.mixtures.divergence import Slope
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.mixture import Mixture
-from multispike.validation import Array, number_within, one_of, whole_number
+from multispike.support.arrays import Array
+from multispike.support.validation import number_within, one_of, whole_number
 
 DIGITS = 6  # any rule has its minimum in the right place, so a coarse one serves a descent
 _TUBE_SLOPE = 0.3  # a step is long once ‖g_N‖ < 0.3‖g_T‖

@@ -16,7 +16,7 @@ import numpy as np
 from multispike.mixtures.accurate import exact_product, exp_tail, log_tail
 from multispike.mixtures.clusters import Clusters
 from multispike.mixtures.rules import Rule
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 STRAY_DISTANCE = 1.5
 _LARGEST_EXPONENT = 600.0  # beyond this, the teacher's responsibility has underflowed to zero

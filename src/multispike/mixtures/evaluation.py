@@ -10,8 +10,8 @@ import numpy as np
 from multispike.mixtures.clusters import Clusters, clusters
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.mixture import Mixture
-from multispike.resources import require_memory
-from multispike.validation import Array
+from multispike.support.arrays import Array
+from multispike.support.resources import require_memory
 
 _TARGET = 1e-9
 # Digits to try in turn, by the dimension of the lattice. Finer ones in three cost gigabytes.

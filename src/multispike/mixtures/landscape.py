@@ -9,7 +9,7 @@ from multispike.mixtures.chi_squared import flattened, half_chi_squared
 from multispike.mixtures.clusters import Clusters
 from multispike.mixtures.divergence import Slope, curvature, kullback_leibler, strays
 from multispike.mixtures.mixture import Mixture
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 _STAND_IN_REACH, _STAND_IN_LOSS = 4.0, 0.1
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from multispike.validation import Array, finite_array
+from multispike.support.arrays import Array, finite_array
 
 _LARGEST_MEAN = 1e8  # beyond this, float64 cannot place nodes around a mean
 

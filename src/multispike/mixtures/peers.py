@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from multispike.mixtures.clusters import Clusters
 from multispike.mixtures.descent import DIGITS
 from multispike.mixtures.landscape import Landscape
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 
 def lbfgs_losses(state: Clusters, *, memory: int, target: float, max_calls: int) -> Array:

@@ -8,7 +8,7 @@ from multispike.mixtures.clusters import Clusters, clusters
 from multispike.mixtures.divergence import curvature
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.mixture import Mixture
-from multispike.validation import positive_number
+from multispike.support.validation import positive_number
 
 _NEWTON_STEPS = 50
 

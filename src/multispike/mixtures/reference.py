@@ -6,7 +6,7 @@ import numpy as np
 from mpmath import mp
 
 from multispike.mixtures.mixture import Mixture
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 _REACH = 13.0  # the tails beyond it weigh 1e-37
 

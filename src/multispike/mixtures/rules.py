@@ -9,7 +9,7 @@ from scipy.special import log_softmax, logsumexp, ndtri, softmax
 from scipy.stats import qmc
 
 from multispike.mixtures.mixture import Mixture
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 LATTICE_DIMENSIONS = 3
 _SOBOL_BITS = 11

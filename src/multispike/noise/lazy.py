@@ -9,16 +9,16 @@ import math
 
 import numpy as np
 
-from multispike.frame import Frame
 from multispike.kernels import linear
 from multispike.kernels.conditioning import condition
 from multispike.kernels.monomials import monomial_count, weigh
-from multispike.noise.form import CpuForm, packed_size
+from multispike.kernels.rows import widened, with_room
+from multispike.model.frame import Frame
 from multispike.noise.recall import RecallingNoise
 from multispike.noise.stored import StoredNoise, frame_of
-from multispike.resources import gigabytes
-from multispike.rows import widened, with_room
-from multispike.validation import Array
+from multispike.support.arrays import Array
+from multispike.support.resources import gigabytes
+from multispike.tensors.form import CpuForm, packed_size
 
 
 class LazyNoise(RecallingNoise):

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 
 class Noise(Protocol):

@@ -10,9 +10,9 @@ from abc import abstractmethod
 import numpy as np
 
 from multispike.kernels import recall
+from multispike.kernels.rows import with_room
 from multispike.noise.protocol import Noise
-from multispike.rows import with_room
-from multispike.validation import Array
+from multispike.support.arrays import Array
 
 _SMALLEST_JITTER = 3e-7  # the rounding in a float32 gradient
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from multispike.frame import CompletedFrame, Frame
-from multispike.noise.form import Form
+from multispike.kernels.rows import widened
+from multispike.model.frame import CompletedFrame, Frame
 from multispike.noise.recall import RecallingNoise
-from multispike.rows import widened
-from multispike.validation import Array
+from multispike.support.arrays import Array
+from multispike.tensors.form import Form
 
 _POINTS_PER_COLUMN = 80  # what recall typically needs along a path
 

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from multispike import theory
+from multispike.files.storage import Location
+from multispike.model import theory
 from multispike.plots.saving import save_figure
 from multispike.plots.style import COLOURS, DASHES, MARKERS, journal_style, panels
-from multispike.run import Run
-from multispike.storage import Location
+from multispike.simulation.run import Run
 
 _FULL_LEGEND = 4  # spikes; with more, the legend names only recovered pairs
 _NOISELESS: dict[str, Any] = {"color": "0.55", "lw": 0.5, "zorder": 1}

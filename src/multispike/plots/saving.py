@@ -5,9 +5,9 @@ from pathlib import Path
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
+from multispike.files.storage import Location, replacing
 from multispike.plots.style import journal_style
-from multispike.storage import Location, replacing
-from multispike.validation import one_of
+from multispike.support.validation import one_of
 
 _UNSTAMPED = {
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},

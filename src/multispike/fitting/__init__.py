@@ -1,0 +1,1 @@
+"""Spikes from a user's tensor."""

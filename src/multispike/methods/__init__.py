@@ -1,0 +1,1 @@
+"""Algorithms that move the estimators, behind one protocol."""

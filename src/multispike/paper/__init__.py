@@ -1,0 +1,1 @@
+"""The artifact: verdicts, studies and workflow steps. The library never imports it."""

@@ -1,0 +1,83 @@
+"""Known limits N → ∞, which one lazy path at N = 10¹² shows without averaging."""
+
+import numpy as np
+
+from multispike.model import theory
+from multispike.model.spiked import Model
+from multispike.paper.claims.estimates import Estimate, computed, worst_error
+from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.series import curve, stacked
+from multispike.paper.claims.tensor.setups import with_drift
+from multispike.paper.claims.verdict import Check, Findings, Prediction, near
+from multispike.simulation.single import simulate
+from multispike.support.arrays import Array
+
+DIMENSION, FAULT = 1e12, "noise variance 20% too large"
+TIMES = 0.05 * 2 ** (np.arange(39) / 4)  # to 36
+STRENGTHS = np.array([0.25, 1, 2, 4, 8])  # Mλ², on both sides of the threshold 1/2
+
+
+def energies(lab: Lab, order: int, variance: float = 1.0) -> Array:
+    model = with_drift(Model(DIMENSION, order, (1,), 1 / variance), 0)
+    return simulate(model, seed=lab.seed(), times=TIMES, noise_tolerance=1e-4).risk
+
+
+def extrapolated(energy: Array) -> Estimate:
+    """From the last doubling of time, given that the gap closes like t^(−2/3)."""
+    shrink = 2 ** (-2 / 3)
+    return computed((energy[-1] - shrink * energy[-5]) / (1 - shrink), rounding=1e-3)
+
+
+def series(times: Array) -> Array:
+    """At p = 3, from the Cugliandolo–Kurchan equations."""
+    return -3 * times + 9 * times**3 - 43.2 * times**5
+
+
+def overlaps(lab: Lab, variance: float = 1.0) -> Array:
+    models = (Model(DIMENSION, 2, (1,), each / variance) for each in STRENGTHS)
+    runs = (simulate(model, seed=lab.seed(), times=[90]) for model in models)
+    return np.array([run.correlations[-1, 0, 0] ** 2 for run in runs])
+
+
+def bbp(strengths: Array) -> Array:
+    return np.maximum(0, 1 - 1 / (2 * strengths))
+
+
+def study(lab: Lab) -> Findings:
+    energy, hot, squares = energies(lab, 3), energies(lab, 3, 1.2), overlaps(lab)
+    early, threshold = TIMES <= 0.1, theory.threshold_energy(3)
+    checks = [
+        Check(
+            "Lazy noise: threshold energy",
+            "limit of H₀/N on the noise-only flow, against −2√((p−1)/p) at p = 3",
+            near(threshold, allowance=0.01),
+            extrapolated(energy),
+            FAULT,
+            extrapolated(hot),
+        ),
+        Check(
+            "Lazy noise: short times",
+            "largest difference of H₀/N from −3t + 9t³ − 43.2t⁵ for t ≤ 0.1",
+            Prediction(high=1e-4),  # the next term is of order 200·t⁷
+            worst_error((energy - series(TIMES))[early], 2e-5),
+            FAULT,
+            worst_error((hot - series(TIMES))[early], 2e-5),
+        ),
+        Check(
+            "Lazy noise: BBP overlap",
+            "largest difference of m² from max(0, 1 − 1/(2Mλ²)) at p = 2",
+            Prediction(high=1e-3),
+            worst_error(squares - bbp(STRENGTHS), 1e-4),
+            FAULT,
+            worst_error(overlaps(lab, 1.2) - bbp(STRENGTHS), 1e-4),
+        ),
+    ]
+    fine = np.geomspace(0.25, 8, 41)
+    figure = stacked(
+        curve("energy", "lazy noise", TIMES, energy, tolerance=1e-3),
+        curve("energy", "theory: threshold", TIMES[[0, -1]], threshold, tolerance=1e-9),
+        curve("energy", "theory: series", TIMES[:13], series(TIMES[:13]), tolerance=1e-9),
+        curve("overlap", "dots: lazy noise", STRENGTHS, squares, tolerance=1e-3),
+        curve("overlap", "theory: BBP", fine, bbp(fine), tolerance=1e-9),
+    )
+    return Findings(checks, {"lazy_limits": figure})

@@ -1,0 +1,146 @@
+"""The paper's normalisations, the drift of Lemma 3.5, and the comparison Lemma 3.6."""
+
+import functools
+import math
+
+import numpy as np
+from scipy.integrate import solve_ivp
+
+from multispike.model import reference
+from multispike.model.spiked import Model
+from multispike.model.stiefel import sample_stiefel
+from multispike.paper.claims.estimates import Estimate, computed, mean, worst_error
+from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.series import curve, stacked
+from multispike.paper.claims.verdict import ROUNDING, Check, Findings, Prediction, Printed, near
+from multispike.support.arrays import Array
+
+DIMENSION, SNRS = 6, np.array([3.0, 2.0, 1.0])
+_TIMES = np.linspace(0.02, 0.3, 15)
+
+
+def random_pair(lab: Lab) -> Array:
+    return sample_stiefel(DIMENSION, len(SNRS), seed=lab.rng, size=2)
+
+
+def drifts(lab: Lab, order: int, constraint: float = 1.0) -> tuple[Array, Array]:
+    """The signal's part of dm/dt at a random point: from (1.6), and from Lemma 3.5."""
+    model, (spikes, point) = Model(DIMENSION, order, SNRS, 1), random_pair(lab)
+    velocity = reference.velocity(model, np.zeros((DIMENSION,) * order), spikes, point)
+    m = spikes.T @ point / DIMENSION
+    pulls = SNRS * m ** (order - 2)
+    correction = np.einsum("k,kj,kl,il,kjl->ij", SNRS, m, m, m, pulls[:, :, None] + pulls[:, None])
+    lemma = order * np.outer(SNRS, SNRS) * m ** (order - 1) - constraint * order / 2 * correction
+    return (spikes.T @ velocity / DIMENSION).ravel(), lemma.ravel()
+
+
+def signal_ratio(lab: Lab, spike_scale: float) -> Estimate:
+    """The loss of a noiseless observation with this factor on λv^⊗3, over the risk (1.3)."""
+    spikes, point = random_pair(lab)
+    observation = spike_scale * np.einsum("r,ir,jr,kr->ijk", SNRS, *[spikes] * 3) / DIMENSION
+    loss = -np.einsum("r,ijk,ir,jr,kr->", SNRS, observation, *[point] * 3)
+    risk = reference.risk(Model(DIMENSION, 3, SNRS, 1), 0 * observation, spikes, point)
+    return computed(loss / risk, rounding=1e-10)
+
+
+def noise_energies(lab: Lab, order: int, power: float) -> Array:
+    """H₀²/Σλ² for fresh tensors, with N^(−power) in front of (1.4)."""
+    point = random_pair(lab)[0]
+    weights = sum(
+        snr * functools.reduce(np.kron, [x] * order) for snr, x in zip(SNRS, point.T, strict=True)
+    )
+    energies = lab.rng.standard_normal((lab.size(20_000), DIMENSION**order)) @ weights
+    return (energies * DIMENSION**-power) ** 2 / (SNRS @ SNRS)
+
+
+def growth(exponent: float, forcing: float) -> Array:
+    """The solution of f' = f^γ + forcing with f(0) = 1."""
+    options = {"t_eval": _TIMES, "rtol": 1e-11, "atol": 1e-11, "method": "DOP853"}
+    return solve_ivp(
+        lambda _, f: f**exponent + forcing, _TIMES[[0, -1]] * [0, 1], [1], **options
+    ).y[0]
+
+
+def comparison(exponent: float) -> Array:
+    return (1 - (exponent - 1) * _TIMES) ** (-1 / (exponent - 1))
+
+
+def violation(shift: float) -> Estimate:
+    """How far forced solutions end up on the wrong side of the bound for exponent γ + shift."""
+    gaps = [
+        sign * (comparison(exponent + shift) - growth(exponent, sign * size))
+        for exponent in (0.5, 2, 3)
+        for sign in (1, -1)
+        for size in (0, 0.3)
+    ]
+    return worst_error(np.maximum(gaps, 0), 1e-8)
+
+
+def study(lab: Lab) -> Findings:
+    orders = [order for order in (2, 3, 4, 5) for _ in range(5)]
+    full, lemma = np.hstack([drifts(lab, order) for order in orders])
+    wrong = np.hstack([np.subtract(*drifts(lab, order, 2.0)) for order in orders])
+    squares = (sample_stiefel(DIMENSION, 3, seed=lab.rng, size=lab.size(20_000))[:, 0, 0]) ** 2
+    energies, one = noise_energies(lab, 3, 1.0), near(1, resolution=0.1)
+    exactly_one = near(1, allowance=1e-9)
+    checks = [
+        Check(
+            "Eq. (1.1)",
+            "loss of the signal √N·λ(v/√N)^⊗p over the risk (1.3)",
+            exactly_one,
+            signal_ratio(lab, 1 / DIMENSION),
+            "the factor √N left out",
+            signal_ratio(lab, DIMENSION**-1.5),
+            Printed("signal λv^⊗p", exactly_one, signal_ratio(lab, 1.0)),
+        ),
+        Check(
+            "Correlations, after (1.3)",
+            "mean of N·m² at a uniform start, with m = ⟨v, x⟩/N",
+            one,
+            mean(squares),
+            "columns of norm 1",
+            mean(squares / DIMENSION),
+            Printed("m = ⟨v, x⟩/√N", one, mean(squares * DIMENSION)),
+        ),
+        Check(
+            "Covariance, after (1.4)",
+            "variance of H₀ over N·Σλ²",
+            one,
+            mean(energies / DIMENSION),
+            "N^(−p/2) in (1.4)",
+            mean(noise_energies(lab, 3, 1.5) / DIMENSION),
+            Printed("prefactor 1/N", one, mean(energies * DIMENSION)),
+        ),
+        Check(
+            "Lemma 3.5",
+            "largest difference between the r×r drift and the full gradient, p = 2 to 5",
+            ROUNDING,
+            worst_error(full - lemma),
+            "constraint term doubled",
+            worst_error(wrong),
+        ),
+        Check(
+            "Lemma 3.6",
+            "largest violation of either bound, γ = 0.5, 2, 3",
+            Prediction(high=1e-8),
+            violation(0),
+            "exponent γ + 0.1 in the bound",
+            violation(0.1),
+        ),
+    ]
+    errors = np.abs(full - lemma).reshape(len(orders), -1).max(axis=1).clip(math.ulp(1) / 8)
+    cases = np.arange(1, len(orders) + 1)
+    figure = stacked(
+        curve("drift", "dots: Lemma 3.5", cases, errors, tolerance=1e-10),
+        curve(
+            "drift",
+            "dots: constraint term doubled",
+            cases,
+            np.abs(wrong).reshape(len(orders), -1).max(1),
+            tolerance=1e-6,
+        ),
+        curve("comparison", "$df/dt = f^3 + 0.3$", _TIMES, growth(3, 0.3), tolerance=1e-6),
+        curve("comparison", "$df/dt = f^3 - 0.3$", _TIMES, growth(3, -0.3), tolerance=1e-6),
+        curve("comparison", "theory: bound", _TIMES, comparison(3), tolerance=1e-9),
+    )
+    return Findings(checks, {"equations": figure})

@@ -1,0 +1,41 @@
+"""Step: caption Figure 1 or 2 with what its run shows, and with how often seeds show that."""
+
+from typing import Any
+
+import numpy as np
+
+from multispike.files import storage
+from multispike.paper.claims.estimates import proportion
+from multispike.paper.steps.gather import gather
+from multispike.simulation.run import Run
+
+
+def _named(pairs: list[tuple[int, int]]) -> str:
+    return ", ".join(f"m{spike + 1}{estimator + 1}" for spike, estimator in pairs) or "nothing"
+
+
+def main(
+    output: str, run: str, noiseless: str, blocks: list[str], name: str, sweep: dict[str, Any]
+) -> None:
+    noisy, clean = (Run.restore(storage.read(path)[1]) for path in (run, noiseless))
+    model, runs = noisy.model, gather(blocks, **sweep)
+    if name == "figure1":
+        outcome, shown = "a permutation of all the spikes is recovered", runs.all_found
+    else:
+        lost = ~runs.recovered.str.contains(f"({np.argmin(model.snrs)},", regex=False)
+        outcome = "the weakest spike is lost and the others are recovered"
+        shown = lost & (runs.recovered_count == model.rank - 1)
+    share = proportion(shown, error_rate=0.05)
+    storage.write_text(
+        output,
+        f"Correlations under gradient flow on {noisy.noise} noise, for p = {model.order}, "
+        f"N = {model.dimension}, M = {model.samples:g} and SNRs "
+        f"{', '.join(f'{snr:g}' for snr in model.snrs)} (seed {noisy.seed}). "
+        "Colour and marker give the spike i, dashes the estimator j. Recovered pairs are bold, the "
+        "noiseless flow is grey, and triangles mark the times that Eq. (1.12) predicts. "
+        f"The greedy selection is {_named(noisy.predicted)}; the flow recovers "
+        f"{_named(noisy.recovered)}, and the noiseless flow {_named(clean.recovered)}. "
+        f"The outcome depends on the seed: by t = {runs.end_time.max():g}, {outcome} for "
+        f"{share.value:.0%} of {share.size} seeds "
+        f"(95% interval {share.low:.0%} to {share.high:.0%}).\n",
+    )

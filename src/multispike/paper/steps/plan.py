@@ -1,0 +1,117 @@
+"""Which raw files a configuration needs.
+
+Each is named by a digest of its settings and code. A change therefore reruns exactly what it
+affects, and a fresh clone simulates even though the figures are committed.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from multispike.paper.steps.config import PAPER_RUNS, Config, Point, Sweep
+from multispike.paper.steps.digests import code_digest, key_of
+from multispike.simulation.options import LOOSE
+
+RESULTS = "results"
+_CAPTION_SEEDS, _CAPTION_BLOCK = 200, 100
+
+
+@dataclass(frozen=True)
+class Job:
+    """The step's settings, and the raw files that it reads."""
+
+    settings: dict[str, Any]
+    inputs: Any = ()
+
+    @property
+    def gpus(self) -> int:
+        options = self.settings.get("options", {})
+        wanted = options.get("device") == "gpu" or (
+            options.get("device") == "auto" and find_spec("cupy")
+        )
+        return int(options.get("noise") == "stored" and bool(wanted))
+
+
+class Plan:
+    def __init__(self, config: Config, catalogue: dict[str, Any]) -> None:
+        self.config, self.jobs = config, dict[str, Job]()
+        self.runs = {name: self._run(each.point, each.seed) for name, each in config.runs.items()}
+        self.sweeps = {name: self._sweep(each) for name, each in config.sweeps.items()}
+        self.shares, self.studies = dict[str, Job](), dict[str, str]()
+        if config.claims:
+            self.shares = {name: self._shares(config.runs[name].point) for name in PAPER_RUNS}
+            self.studies = {name: self._study(name, each) for name, each in catalogue.items()}
+
+    @property
+    def run_files(self) -> list[str]:
+        return [path for files in self.runs.values() for path in files.values()]
+
+    @property
+    def blocks(self) -> list[str]:
+        return [
+            path for job in (*self.sweeps.values(), *self.shares.values()) for path in job.inputs
+        ]
+
+    def _add(self, kind: str, modules: tuple[str, ...], job: Job) -> str:
+        key = key_of(code_digest(*modules), job.settings, job.inputs)
+        self.jobs[key] = job
+        return f"{RESULTS}/{kind}/{key}"
+
+    def _run(self, point: Point, seed: int) -> dict[str, str]:
+        settings = point.settings() | {"seed": seed}
+        # Only a stored tensor needs the start in N dimensions, which depends on N and r alone.
+        shape = {"dimension": point.model.dimension, "rank": point.model.rank, "seed": seed}
+        start = (
+            [self._add("starts", ("paper.steps.start",), Job(shape)) + ".npz"]
+            if point.options.stored
+            else []
+        )
+        folder = self._add("runs", ("paper.steps.single_run",), Job(settings, start))
+        return {"run": f"{folder}/run.npz", "noiseless": f"{folder}/noiseless.npz"}
+
+    def _sweep(self, sweep: Sweep) -> Job:
+        points, inputs = [], []
+        for point in sweep.points:
+            job = Job(point.settings() | {"starts": sweep.starts})
+            blocks = _cover(
+                self._add("ensembles", ("paper.steps.block",), job), sweep.seeds, sweep.block
+            )
+            points.append(point.settings() | {"rule": point.samples_rule, "blocks": len(blocks)})
+            inputs += blocks
+        return Job({"points": points, "end_seed": sweep.seeds.stop}, inputs)
+
+    def _shares(self, point: Point) -> Job:
+        """Lazy noise has the same law as the figure's tensor, at a hundredth of the cost."""
+        options = replace(point.options, noise="lazy", device="auto", **LOOSE)
+        count, first = max(round(_CAPTION_SEEDS * self.config.effort), 2), self.config.first_seed
+        return self._sweep(
+            Sweep(
+                (replace(point, options=options),),
+                range(first, first + count),
+                "any",
+                _CAPTION_BLOCK,
+            )
+        )
+
+    def _study(self, name: str, entry: dict[str, Any]) -> str:
+        sweep = self.sweeps.get(entry.get("sweep", ""), Job({}))
+        settings = {"name": name, "seed": self.config.seed, "effort": self.config.effort}
+        job = Job(settings | {"sweep": sweep.settings}, sweep.inputs)
+        return (
+            self._add(f"studies/{name}", ("paper.steps.study", f"paper.claims.{name}"), job)
+            + ".npz"
+        )
+
+
+def _cover(folder: str, seeds: range, size: int) -> list[str]:
+    """Blocks that hold these seeds. Those on disk are reused, so that only new seeds are run."""
+    names = (re.fullmatch(r"(\d+)-(\d+)\.npz", path.name) for path in Path(folder).glob("*.npz"))
+    ends = dict(sorted((int(name[1]), int(name[2])) for name in names if name))
+    blocks, first = [], seeds.start
+    while first < seeds.stop:
+        end = ends.get(first) or min(first + size, seeds.stop, *(at for at in ends if at > first))
+        blocks.append(f"{folder}/{first}-{end}.npz")
+        first = end
+    return blocks

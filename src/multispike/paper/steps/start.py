@@ -1,0 +1,10 @@
+"""Step: sample the spikes and the start of a run on a stored tensor."""
+
+from multispike.files import storage
+from multispike.model.spiked import Model
+from multispike.model.starts import sample_start
+
+
+def main(output: str, dimension: int, rank: int, seed: int) -> None:
+    spikes, start = sample_start(Model(dimension, 2, [1] * rank, 1), seed=seed)
+    storage.save(output, "start", {"spikes": spikes, "start": start, "seed": seed})

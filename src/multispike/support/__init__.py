@@ -1,0 +1,1 @@
+"""Input checks and the limits of the machine, which every layer uses."""

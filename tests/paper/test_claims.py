@@ -1,0 +1,115 @@
+"""The statistics and the verdict rule, and the studies that are quick enough to run here."""
+
+import io
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from helpers import ROOT
+from scipy import stats
+from scipy.special import expit
+
+from multispike.paper.claims import estimates
+from multispike.paper.claims.estimates import Estimate
+from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.tensor.sample_complexity import fitted_alpha
+from multispike.paper.claims.verdict import Check, Printed, near
+from multispike.paper.steps.formats import as_csv, as_markdown, tex_text
+
+RIGHT, VAGUE, WRONG = Estimate(1, 0.9, 1.1, 9), Estimate(1, 0, 2, 9), Estimate(2, 1.9, 2.1, 9)
+
+
+@pytest.mark.parametrize(
+    ("estimate", "control", "printed", "verdict"),
+    [
+        (RIGHT, WRONG, None, "holds"),
+        (RIGHT, WRONG, RIGHT, "holds"),
+        (RIGHT, WRONG, WRONG, "holds as corrected"),
+        (RIGHT, WRONG, VAGUE, "inconclusive"),
+        (RIGHT, VAGUE, None, "inconclusive"),
+        (VAGUE, WRONG, None, "inconclusive"),
+        (Estimate(np.nan, np.nan, np.nan, 0), WRONG, None, "inconclusive"),
+        (WRONG, WRONG, WRONG, "fails"),
+    ],
+)
+def test_verdicts(estimate, control, printed, verdict):
+    one = near(1, resolution=0.2)
+    check = Check("", "", one, estimate, "", control, printed and Printed("", one, printed))
+    assert check.row()["verdict"] == verdict
+    assert check.row()["control"] == ("rejected" if control is WRONG else "missed")
+
+
+def test_intervals_match_scipy(rng):
+    outcomes, x = rng.random(50) < 0.3, rng.standard_normal(4000)
+    y, level = 2 * x + rng.standard_normal(4000), 1 - estimates.ERROR_RATE
+    share, mean, slope = estimates.proportion(outcomes), estimates.mean(y), estimates.slope(x, y)
+    exact = stats.binomtest(outcomes.sum(), 50).proportion_ci(level)
+    assert (share.low, share.high) == pytest.approx(exact)
+    assert (mean.low, mean.high) == pytest.approx(
+        stats.ttest_1samp(y, 0).confidence_interval(level)
+    )
+    line = stats.linregress(x, y)
+    assert slope.value == pytest.approx(line.slope)
+    assert slope.high - slope.value == pytest.approx(
+        stats.norm.ppf((1 + level) / 2) * line.stderr, 0.1
+    )
+
+
+def test_the_exponent_and_its_error_are_calibrated_on_shared_seeds(rng):
+    grid = pd.MultiIndex.from_product([range(150), [1e3, 1e6, 1e9], [0.1, 1, 10]])
+    runs = grid.to_frame(False, ["seed", "dimension", "ratio"]).eval(
+        "samples = ratio * dimension**1.3"
+    )
+    scores = []
+    for _ in range(60):
+        luck = 2 * rng.standard_normal(150)[runs.seed]
+        found = rng.random(len(runs)) < expit(np.log(runs.ratio) + luck)
+        alpha = fitted_alpha(runs.assign(found=found), "found")
+        scores.append(
+            (alpha.value - 1.3)
+            / (alpha.high - alpha.value)
+            * stats.t.isf(estimates.ERROR_RATE / 2, 149)
+        )
+    assert stats.kstest(scores, "norm").pvalue > 1e-3
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tensor.equations",
+        "lazy.limits",
+        "mixtures.identities",
+        "mixtures.growth",
+        "mixtures.epochs",
+        "mixtures.integration",
+    ],
+)
+def test_quick_studies_hold_under_a_seed_of_their_own(name):
+    findings = import_module(f"multispike.paper.claims.{name}").study(Lab(name, 12345, 1))
+    assert all(check.verdict.startswith("holds") for check in findings.checks)
+
+
+@pytest.mark.parametrize(("name", "effort"), [("lazy.law", 0.3), ("lazy.completion", 0.3)])
+def test_lazy_noise_passes_where_its_planted_faults_do_not(name, effort):
+    checks = import_module(f"multispike.paper.claims.{name}").study(Lab(name, 12345, effort)).checks
+    assert not any(check.verdict == "fails" for check in checks)
+    assert sum(check.control_rejected for check in checks) >= len(checks) / 2
+
+
+def test_the_committed_table_covers_every_study_and_rejects_every_fault():
+    claims = pd.read_csv(ROOT / "figures/claims.csv")
+    assert set(claims.study) == set(yaml.safe_load((ROOT / "workflow/studies.yaml").read_bytes()))
+    assert (claims.control == "rejected").all()
+    assert (ROOT / "figures/claims.tex").read_text(encoding="utf-8").isascii()
+
+
+def test_text_stays_text_in_every_format():
+    text = 'a_b, "100%" & {x} | \\input $y$ λᵢ² <b>'
+    table = pd.DataFrame({"name": [text]})
+    assert pd.read_csv(io.StringIO(as_csv(table))).name[0] == text
+    assert as_markdown(table).splitlines()[2].replace("\\|", "").count("|") == 2
+    assert tex_text(text) == (
+        r'a\_b, "100\%" \& \{x\} $|$ \textbackslash{}input \$y\$ $\lambda$${}_{i}$${}^{2}$ $<$b$>$'
+    )

@@ -1,0 +1,96 @@
+import pytest
+import yaml
+from helpers import ROOT
+
+from multispike.paper.steps.config import parse_config
+
+SWEEP = {"dimension": 100, "order": 4, "snrs": [2, 1], "samples": 10}
+
+
+def sweep(**changes):
+    return parse_config({"sweeps": {"mine": SWEEP | changes}}).sweeps["mine"]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda path: path.stem)
+def test_shipped_configurations_are_valid(path):
+    config = parse_config(yaml.safe_load(path.read_bytes()))
+    assert config.runs or config.sweeps
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        "1e6",
+        "1_000_000",
+        1e6,
+        10**6,
+        "N^3",
+        "N**3",
+        "1e4 N",
+        "100 * N^2",
+        "N^(p-1)",
+        "100N^(p - 2)",
+        "0.01 N^p",
+    ],
+)
+def test_samples_however_they_are_typed(samples):
+    assert sweep(samples=samples).points[0].model.samples == pytest.approx(1e6)
+
+
+def test_a_sweep_is_the_product_of_its_lists_without_repeats():
+    points = sweep(
+        dimension=[10, "1e1", 20], snrs=[[1], [2, 1]], noise=["lazy", "stored"], device="gpu"
+    ).points
+    assert len(points) == 8
+    assert {(each.options.noise, each.options.device) for each in points} == {
+        ("lazy", "auto"),
+        ("stored", "gpu"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"dimensoin": 3}, "sweeps: mine: unknown key 'dimensoin': did you mean 'dimension'"),
+        ({"samples": None}, "samples is missing"),
+        ({"samples": "N^p-2"}, "parentheses"),
+        ({"samples": "N^"}, "look like"),
+        ({"samples": "N/10"}, "look like"),
+        ({"samples": "N^999"}, "finite"),
+        ({"samples": "1,000"}, "not '1,000'"),
+        ({"dimension": []}, "empty list"),
+        ({"dimension": [100, 1]}, "do not fit in dimension 1"),
+        ({"snrs": "3,2"}, "not '3,2'"),
+        ({"seeds": [1, 2]}, "seeds must be a number"),
+        ({"seeds": 1e9}, "exceed the limit"),
+        ({"device": "gpu"}, "stored"),
+        ({"tolerance": 1}, "tolerance must be between"),
+    ],
+)
+def test_bad_sweeps(changes, message):
+    with pytest.raises(ValueError, match=message):
+        sweep(**changes)
+
+
+@pytest.mark.parametrize(
+    "name", ["../up", "a b", "a;rm", "{x}", "a,b", "-rf", "=1", "a\n", "x" * 65]
+)
+def test_names_cannot_escape(name):
+    with pytest.raises(ValueError, match="becomes a file name"):
+        parse_config({"runs": {name: SWEEP}})
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({}, "no runs or sweeps"),
+        ({"sweep": {}}, "did you mean 'sweeps'"),
+        ({"runs": [SWEEP]}, "a name"),
+        ({"runs": {"a": SWEEP | {"order": [3, 4]}}}, "move it under `sweeps`"),
+        ({"runs": {"a": SWEEP}, "sweeps": {"A": SWEEP}}, "two experiments"),
+        ({"runs": {"a": SWEEP}, "claims": True}, "must be figure1"),
+    ],
+)
+def test_bad_files(config, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        parse_config(config)

@@ -1,0 +1,176 @@
+"""Snakemake on a copy of the project, as a user runs it."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+from helpers import ROOT
+
+import multispike as ms
+
+EXPERIMENT = """\ufeffruns:
+  one: {dimension: 3e1, order: 3, snrs: [3, 2], samples: 1_000, noise: stored, t_end: 9}
+sweeps:
+  many:
+    dimension: 1e4
+    order: 3
+    snrs: [2, 1]
+    samples: 100 N
+    seeds: 3
+""".replace("\n", "\r\n")
+MINE = ("--configfile", "my files/mine.yaml")
+SNAKEMAKE = (sys.executable, "-m", "snakemake", "--cores", "2")
+
+
+def snakemake(folder, *arguments, fails=False):
+    done = subprocess.run([*SNAKEMAKE, *arguments], cwd=folder, capture_output=True, text=True)
+    assert bool(done.returncode) == fails, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def planned(folder, *arguments):
+    """How many jobs of each rule a run would start."""
+    counts = re.findall(r"^(\w+) +(\d+)$", snakemake(folder, "--dry-run", *arguments), re.MULTILINE)
+    return {rule: int(count) for rule, count in counts if rule not in ("all", "total")}
+
+
+def edit(path, old, new):
+    text = path.read_bytes().decode()
+    assert old in text
+    path.write_bytes(text.replace(old, new).encode())
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    ms.simulate(ms.Model(9, 3, (1,), 1))  # so that the copy has compiled kernels
+    folder = tmp_path_factory.mktemp("a project")
+    for name in ("src", "workflow", "config", "profiles", "envs", "figures"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Snakefile", folder)
+    (folder / "my files").mkdir()
+    (folder / MINE[1]).write_bytes(EXPERIMENT.encode())
+    snakemake(folder, *MINE)
+    return folder
+
+
+@pytest.fixture
+def project(built, tmp_path):
+    return shutil.copytree(built, tmp_path / "a copy")
+
+
+def test_an_experiment_gets_its_own_folder_and_the_numbers_of_the_api(built):
+    runs = pd.read_csv(built / "output/mine/many.runs.csv")
+    expected = ms.ensemble(ms.Model(10**4, 3, (2, 1), 10**6), 3)
+    assert runs.m_0_1.tolist() == pytest.approx(expected.m_0_1.tolist(), rel=1e-12)
+    summary = pd.read_csv(built / "output/mine/many.csv").set_index("outcome")
+    assert summary.estimate["all_found"] == pytest.approx(expected.all_found.mean())
+    assert {path.name for path in built.glob("output/mine/one.*")} == {
+        "one.csv",
+        "one.npz",
+        "one.pdf",
+        "one.png",
+    }
+    assert all(
+        path.read_bytes() == (built / "figures" / path.name).read_bytes()
+        for path in ROOT.glob("figures/*")
+    )
+    assert planned(built, *MINE) == {}
+
+
+def test_a_fresh_clone_really_simulates(built):
+    jobs = planned(built, "paper_figures")
+    assert (jobs["sample_start"], jobs["flow"], jobs["run_figure"]) == (2, 2, 2)
+    assert planned(built)["study"] >= 19
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "jobs"),
+    [
+        (MINE[1], "1e4", "10000", {}),
+        (MINE[1], "t_end: 9", "t_end: 8", {"flow": 1, "run_figure": 1}),
+        (MINE[1], "100 N", "[100 N, N]", {"ensemble_block": 1, "sweep_figure": 1}),
+        ("src/multispike/plots/correlations.py", "Early", "First", {"run_figure": 1}),
+        ("src/multispike/mixtures/descent.py", "0.3", "0.2", {}),
+        (
+            "src/multispike/tensors/gpu.cu",
+            "// ",
+            "//  ",
+            {"flow": 1, "run_figure": 1, "ensemble_block": 1, "sweep_figure": 1},
+        ),
+    ],
+)
+def test_a_change_reruns_what_it_affects_and_nothing_else(project, file, old, new, jobs):
+    edit(project / file, old, new)
+    assert planned(project, *MINE) == jobs
+
+
+def test_a_killed_run_resumes_and_adds_only_the_new_seeds(project):
+    edit(project / MINE[1], "seeds: 3", "seeds: 9\r\n    block: 2")
+    process = subprocess.Popen(
+        [*SNAKEMAKE, *MINE], cwd=project, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    while process.poll() is None and len(list(project.glob("results/ensembles/*/*.npz"))) < 2:
+        time.sleep(0.02)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    (first,) = project.glob("results/ensembles/*/0-3.npz")
+    written = first.stat().st_mtime_ns
+    assert "--unlock" in snakemake(project, *MINE, fails=True)
+    snakemake(project, "--unlock")
+    snakemake(project, *MINE)
+    assert sorted(path.stem for path in first.parent.glob("*.npz")) == ["0-3", "3-5", "5-7", "7-9"]
+    assert first.stat().st_mtime_ns == written
+    runs = pd.read_csv(project / "output/mine/many.runs.csv")
+    assert runs.risk.tolist() == pytest.approx(
+        ms.ensemble(ms.Model(10**4, 3, (2, 1), 10**6), 9).risk.tolist(), rel=1e-12
+    )
+
+
+def test_check_passes_then_fails_on_an_altered_number(project):
+    assert "tables agree" in snakemake(project, "check", *MINE)
+    edit(project / "output/mine/one.csv", "\n9,", "\n8,")
+    assert re.search(
+        r"one.csv: line 602.*committed 8.0, rebuilt 9.0",
+        snakemake(project, "check", *MINE, fails=True),
+    )
+
+
+def test_check_fails_on_an_altered_drift(project):
+    edit(
+        project / "src/multispike/model/spiked.py",
+        "self.order * np.outer",
+        "1.05 * self.order * np.outer",
+    )
+    assert re.search(
+        r"one.csv: line \d+.*m_\d_\d: committed", snakemake(project, "check", *MINE, fails=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("--config", "sed=1"), "did you mean 'seed'"),
+        ((*MINE, "--config", "output=figures"), "the paper's"),
+    ],
+)
+def test_a_bad_configuration_stops_before_any_work(built, arguments, message):
+    output = snakemake(built, *arguments, fails=True)
+    assert message in output
+    assert "Traceback" not in output
+
+
+@pytest.mark.skipif("MULTISPIKE_SLURM" not in os.environ, reason="opt in with .ci/slurm")
+def test_the_slurm_profile_gives_the_same_numbers(project):
+    local = (project / "output/mine/many.runs.csv").read_text()
+    shutil.rmtree(project / "results")
+    quick = ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"]
+    quick += ["--seconds-between-status-checks", "2"]
+    output = snakemake(project, "--workflow-profile", "profiles/slurm", *quick, *MINE)
+    assert output.count("submitted with SLURM jobid") == 5
+    assert (project / "output/mine/many.runs.csv").read_text() == local
