@@ -14,7 +14,7 @@ import numpy as np
 
 from multispike.files.provenance import provenance
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Location = str | os.PathLike[str]
 
 # What NumPy and zipfile raise on a damaged file or one of another kind.

@@ -17,10 +17,9 @@ from multispike.files import storage
 from multispike.kernels.rows import widened
 from multispike.model.stiefel import polar
 from multispike.model.theory import ground_energy
-from multispike.simulation.options import DEVICES
 from multispike.support.arrays import Array, real_valued
 from multispike.support.resources import usable_threads
-from multispike.support.validation import Progress, one_of, whole_number
+from multispike.support.validation import DEVICES, Progress, one_of, whole_number
 from multispike.tensors.device import empty_form
 from multispike.tensors.symmetric import SymmetricTensor
 

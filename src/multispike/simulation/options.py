@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from multispike.support.validation import number_within, one_of, positive_number, real_number
+from multispike.support.validation import (
+    DEVICES,
+    number_within,
+    one_of,
+    positive_number,
+    real_number,
+)
 
 NOISES = ("lazy", "stored", "none")
-DEVICES = ("auto", "cpu", "gpu")
 # For statistics of many runs. A row of the claims table checks that these leave them unbiased.
 LOOSE: dict[str, Any] = {"tolerance": 1e-4, "noise_tolerance": 1e-3}
 # Recall finds squared distances as differences of numbers near 1, from float32 gradients.

@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 from difflib import get_close_matches
 
 Progress = Callable[[float, float], None]  # told how much is done, and of how much
+DEVICES = ("auto", "cpu", "gpu")
 
 
 def real_number(name: str, value: object) -> float:
