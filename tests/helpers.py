@@ -14,9 +14,14 @@ FIGURE_1 = ms.Model(dimension=1000, order=3, snrs=(3, 2, 1), samples=1000)
 def own_arrays(model, seed=0):
     """An unsymmetrised tensor, spikes and a start, as keyword arguments of `simulate`."""
     rng = np.random.default_rng(seed)
-    spikes, start = ms.sample_stiefel(model.dimension, model.rank, seed=rng, size=2)
+    size = max(model.rank, model.estimators)
+    spikes, start = ms.sample_stiefel(model.dimension, size, seed=rng, size=2)
+    spikes = spikes[:, : model.rank]
+    if model.spike_overlaps is not None:
+        values, vectors = np.linalg.eigh(model.spike_overlaps)
+        spikes = spikes @ (vectors * np.sqrt(np.where(values > 1e-12, values, 0))).T
     noise = rng.standard_normal((model.dimension,) * model.order)
-    return {"noise": noise, "spikes": spikes, "start": start}
+    return {"noise": noise, "spikes": spikes, "start": start[:, : model.estimators]}
 
 
 def planted_tensor(dimension, order, weights, noise=0.0, seed=0):

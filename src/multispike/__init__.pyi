@@ -2,15 +2,29 @@ from . import mixtures as mixtures
 from .files.loading import load as load
 from .fitting.fit import Fit as Fit
 from .fitting.fit import fit as fit
-from .methods.flow import SolverError as SolverError
+from .methods.catalogue import GradientDescent as GradientDescent
+from .methods.catalogue import GradientFlow as GradientFlow
+from .methods.catalogue import Langevin as Langevin
+from .methods.catalogue import OnlineSGD as OnlineSGD
+from .methods.catalogue import PowerIteration as PowerIteration
+from .methods.protocol import Method as Method
+from .methods.protocol import SolverError as SolverError
+from .methods.protocol import Stepper as Stepper
 from .model.spiked import Model as Model
 from .model.starts import sample_start as sample_start
 from .model.stiefel import sample_stiefel as sample_stiefel
 from .model.theory import greedy_selection as greedy_selection
-from .simulation.driver import Stop as Stop
+from .simulation.driver import solve as solve
 from .simulation.ensembles import ensemble as ensemble
+from .simulation.outcomes import Outcome as Outcome
+from .simulation.outcomes import Stop as Stop
+from .simulation.problem import prepare as prepare
 from .simulation.run import Run as Run
+from .simulation.shares import plot_phase_diagram as plot_phase_diagram
+from .simulation.shares import plot_sweep as plot_sweep
+from .simulation.shares import shares as shares
 from .simulation.single import simulate as simulate
+from .simulation.sweeps import sweep as sweep
 from .tensors.opening import open_tensor as open_tensor
 
 __version__: str

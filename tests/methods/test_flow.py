@@ -1,6 +1,9 @@
 """The flow against an independent solver, closed forms, and the traps that catch naive solvers."""
 
+import gc
 import math
+import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -117,9 +120,61 @@ def test_trapped_columns_do_not_cross_zero(noise):
         assert run.recovered == early.recovered
 
 
-def test_time_beyond_float64_is_an_error():
-    with pytest.raises(ms.SolverError, match="time has outgrown float64"):
-        ms.simulate(ms.Model(1e12, 5, (1,), 1), noise="none", start_correlations=[[1e-6]])
+@pytest.mark.parametrize("order", [5, 6, 12, 20])
+def test_a_transition_is_resolved_however_late_it_comes(order):
+    starts = np.array([2e-6, 1e-6])
+    model = ms.Model(1e12, order, (2, 1), 1)
+    run = ms.simulate(model, noise="none", start_correlations=np.diag(starts))
+    expected = starts ** (2 - order) / (order * (order - 2) * np.square(model.snrs))
+    assert run.outcome == "recovered"
+    np.testing.assert_allclose(run.hitting_times.diagonal(), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("gap", [3e-3, 2e-4])
+def test_nearly_equal_snrs_at_order_two_sort_themselves_at_the_right_rate(gap):
+    """Within the spikes' plane the angle obeys tan θ = tan θ₀·exp(−(λ₁ − λ₂)²t)."""
+    model, angle = ms.Model(1000, 2, (1 + gap, 1), 1), 1.4
+    turned = [[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]
+    run = ms.simulate(model, noise="none", start_correlations=turned)
+    expected = math.log(math.tan(angle) / math.tan(math.acos(0.9))) / gap**2
+    assert run.hitting_times[0, 0] == pytest.approx(expected, rel=2e-3)
+    assert run.evaluations < 5000
+
+
+@pytest.mark.parametrize(("snrs", "samples"), [((3, 2, 0.01), 1e10), ((3, 2.995, 1), 1e5)])
+@pytest.mark.parametrize("t_end", [None, 1e9])
+def test_stiff_models_of_order_two_finish(snrs, samples, t_end):
+    for seed in range(3):
+        run = ms.simulate(ms.Model(1000, 2, snrs, samples), seed=seed, t_end=t_end)
+        assert sorted(run.recovered) == [(0, 0), (1, 1), (2, 2)]
+        assert run.evaluations < 20_000
+
+
+def test_a_slow_turn_past_a_spike_is_no_arrival():
+    """Here the noise splits the two eigenvalues as much as the SNRs do."""
+    for seed in range(4):
+        default, long = (
+            ms.simulate(ms.Model(1000, 2, (3, 2.995), 100), seed=seed, t_end=end)
+            for end in (None, 1e9)
+        )
+        np.testing.assert_allclose(default.correlations[-1], long.correlations[-1], atol=0.01)
+
+
+def test_a_finished_run_leaves_nothing_behind():
+    def run(seed):
+        problem = ms.prepare(ms.Model(20, 3, (2, 1), 100), seed=seed, noise="stored", t_end=1)
+        ms.solve(problem)
+        return weakref.ref(problem.noise)
+
+    run(0)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        assert not any(run(seed)() for seed in range(100))
+        assert tracemalloc.get_traced_memory()[0] < 1e6
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_a_solver_that_gives_up_raises(monkeypatch):

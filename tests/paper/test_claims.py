@@ -13,8 +13,8 @@ from scipy.special import expit
 
 from multispike.paper.claims import estimates
 from multispike.paper.claims.estimates import Estimate
+from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
-from multispike.paper.claims.tensor.sample_complexity import fitted_alpha
 from multispike.paper.claims.verdict import Check, Printed, near
 from multispike.paper.steps.formats import as_csv, as_markdown, tex_text
 

@@ -2,6 +2,7 @@ import pytest
 import yaml
 from helpers import ROOT
 
+import multispike as ms
 from multispike.paper.steps.config import parse_config
 
 SWEEP = {"dimension": 100, "order": 4, "snrs": [2, 1], "samples": 10}
@@ -31,10 +32,30 @@ def test_shipped_configurations_are_valid(path):
         "N^(p-1)",
         "100N^(p - 2)",
         "0.01 N^p",
+        "10^6",
+        "N^4/100",
+        "1000 N^(3/2)",
+        "N^(3*p/4)",
     ],
 )
 def test_samples_however_they_are_typed(samples):
     assert sweep(samples=samples).points[0].model.samples == pytest.approx(1e6)
+
+
+def test_seeds_are_a_count_or_a_list():
+    assert list(sweep(seeds="050").seeds) == list(range(50))
+    assert list(sweep(seeds=[7, "2"]).seeds) == [7, 2]
+
+
+def test_each_method_of_a_sweep_gets_the_settings_that_it_takes():
+    methods = ["gradient_flow", "Langevin", "online-sgd"]
+    points = sweep(method=methods, temperature=[0.1, 0.2], step=0.01, batch=2).points
+    assert {(each.options.method, each.options.noise) for each in points} == {
+        (ms.GradientFlow(), "lazy"),
+        (ms.Langevin(0.1, 0.01), "stored"),
+        (ms.Langevin(0.2, 0.01), "stored"),
+        (ms.OnlineSGD(0.01, 2), "fresh"),
+    }
 
 
 def test_a_sweep_is_the_product_of_its_lists_without_repeats():
@@ -54,14 +75,25 @@ def test_a_sweep_is_the_product_of_its_lists_without_repeats():
         ({"dimensoin": 3}, "sweeps: mine: unknown key 'dimensoin': did you mean 'dimension'"),
         ({"samples": None}, "samples is missing"),
         ({"samples": "N^p-2"}, "parentheses"),
-        ({"samples": "N^"}, "look like"),
-        ({"samples": "N/10"}, "look like"),
+        ({"samples": "N^"}, "must be a number such as"),
+        ({"samples": "1 10 100 N"}, "not '1 10 100 N'"),
+        ({"samples": "N^3/2"}, "parentheses"),
+        ({"samples": "1/2 N"}, "parentheses"),
+        ({"samples": "N.real"}, "must be a number such as"),
+        ({"weights": [1, -1]}, "weights must not be negative"),
+        ({"spike_overlaps": [[1, 2], [2, 1]]}, "no unit vectors"),
+        ({"method": "langevn"}, "did you mean 'langevin'"),
+        ({"method": "langevin"}, "needs a temperature"),
+        ({"temperature": 1}, "set method to langevin"),
+        ({"method": "gradient_descent", "step": 1}, "unstable"),
+        ({"noise": "given"}, "from Python only"),
         ({"samples": "N^999"}, "finite"),
         ({"samples": "1,000"}, "not '1,000'"),
         ({"dimension": []}, "empty list"),
         ({"dimension": [100, 1]}, "do not fit in dimension 1"),
         ({"snrs": "3,2"}, "not '3,2'"),
-        ({"seeds": [1, 2]}, "seeds must be a number"),
+        ({"seeds": "1:50"}, "seeds must be a number"),
+        ({"seeds": [1, 1]}, "twice"),
         ({"seeds": 1e9}, "exceed the limit"),
         ({"device": "gpu"}, "stored"),
         ({"tolerance": 1}, "tolerance must be between"),

@@ -1,5 +1,7 @@
 """The commands that simulate."""
 
+import re
+from dataclasses import MISSING
 from pathlib import Path
 from typing import Any
 
@@ -7,45 +9,34 @@ import click
 
 import multispike as ms
 from multispike.cli.outputs import FILE, check_outputs
-from multispike.cli.terminal import (
-    clear_errors,
-    device_option,
-    progress_bar,
-    seed_option,
-    threads_option,
-)
+from multispike.cli.terminal import clear_errors, progress_bar, seed_option, threads_option
+from multispike.simulation.options import DECLARED, STARTS
+
+_INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
-def _model_and_flow(command: Any) -> Any:
-    number: dict[str, Any] = {"metavar": "NUMBER"}
+def _model_and_options(command: Any) -> Any:
     options = [
-        click.option("--dimension", required=True, help="N, up to 1e12.", **number),
+        click.option("--dimension", required=True, metavar="NUMBER", help="N, up to 1e12."),
         click.option("--order", default="3", metavar="INTEGER", help="p, at least 2."),
         click.option("--snrs", required=True, metavar="LIST", help="One per spike, as in 3,2,1."),
-        click.option("--samples", required=True, help="M; it only scales the noise.", **number),
-        click.option("--t-end", show_default="from the theory", help="When to stop.", **number),
-        click.option(
-            "--noise",
-            type=click.Choice(["lazy", "stored", "none"]),
-            default="lazy",
-            help="Draw only what the path touches, a whole tensor, or nothing.",
-        ),
-        device_option,
-        click.option(
-            "--threshold", help="The |m| that counts as recovery.  [default: 0.9]", **number
-        ),
-        click.option("--tolerance", help="The solver's error per step.  [default: 1e-6]", **number),
-        click.option("--noise-tolerance", help="The noise's error.  [default: 1e-5]", **number),
-        click.option("--memory-limit", help="Bytes for lazy noise.  [default: 1e9]", **number),
-        threads_option,
+        click.option("--samples", required=True, metavar="NUMBER", help="M, as 1e6 or '10 N'."),
+        click.option("--weights", metavar="LIST", help="One per estimator; by default the SNRs."),
+        click.option("--spike-overlaps", metavar="MATRIX", help="VᵀV/N, as in '1,0.3;0.3,1'."),
     ]
-    for option in reversed(options):
+    for name, declared in DECLARED.items():
+        default = getattr(declared.default, "name", declared.default)
+        shown = f"{default:g}" if isinstance(default, float) else default
+        text = declared.metadata["help"] + f"  [default: {shown}]" * (shown not in (None, MISSING))
+        kind = "NAME" if isinstance(default, str) else "NUMBER"
+        options.append(click.option(f"--{name.replace('_', '-')}", metavar=kind, help=text))
+    for option in reversed([*options, threads_option]):
         command = option(command)
     return command
 
 
 @click.command()
-@_model_and_flow
+@_model_and_options
 @seed_option
 @click.option("--out", type=FILE, help="Save the run as .npz, for multispike.load.")
 @click.option("--plot", type=FILE, help="Draw the correlations, as .png, .pdf or .svg.")
@@ -53,7 +44,7 @@ def run(out: Path | None, plot: Path | None, **options: Any) -> None:
     """Follow one path, and compare what it recovers with the greedy selection.
 
     \b
-    multispike run --dimension 1e6 --snrs 3,2,1 --samples 1e8 --plot run.png
+    multispike run --dimension 1e6 --snrs 3,2,1 --samples "100 N" --plot run.png
     """
     with clear_errors():
         model, options = _split(options)
@@ -72,8 +63,14 @@ def run(out: Path | None, plot: Path | None, **options: Any) -> None:
 
 
 @click.command()
-@_model_and_flow
+@_model_and_options
 @click.option("--seeds", default="100", metavar="INTEGER", help="How many, counted from 0.")
+@click.option(
+    "--starts",
+    type=click.Choice(STARTS),
+    default="any",
+    help="With complete, keep only seeds whose greedy selection is complete.",
+)
 @click.option("--out", type=FILE, help="Save one row per seed as .csv.")
 def ensemble(seeds: Any, threads: Any, out: Path | None, **options: Any) -> None:
     """Run many seeds, and count how often the spikes are recovered.
@@ -87,19 +84,33 @@ def ensemble(seeds: Any, threads: Any, out: Path | None, **options: Any) -> None
         model, options = _split(options)
         check_outputs(out)
         table = ms.ensemble(model, seeds, workers=threads, **options)
-        for label, outcomes in (
-            ("first predicted pair recovered", table.first_found),
-            ("every spike recovered", table.all_found),
-            ("exactly the predicted pairs", table.as_predicted),
-            ("cut short", table.filter(like="censored").any(axis=1)),
-        ):
-            click.echo(f"{label:32}{outcomes.sum()} of {len(table)}")
         if out:
             write_text(out, table.to_csv(index=False))
+    for label, events in (
+        ("first predicted pair recovered", table.first_found),
+        ("every predicted pair recovered", table.as_predicted),
+        ("every spike recovered", table.all_found),
+        ("stuck without every spike", table.outcome == ms.Outcome.STUCK),
+        ("undecided when the run ended", table.outcome == ms.Outcome.UNDECIDED),
+        ("failed", table.outcome == ms.Outcome.FAILED),
+    ):
+        click.echo(f"{label:32}{events.sum()} of {len(table)}")
+    if table.attrs["interrupted"]:
+        raise SystemExit(_INTERRUPTED)
+    if (table.outcome == ms.Outcome.FAILED).all():
+        raise SystemExit(1)
 
 
 def _split(options: dict[str, Any]) -> tuple["ms.Model", dict[str, Any]]:
     """The model, and the other options that were given."""
     given = {name: value for name, value in options.items() if value is not None}
-    snrs = given.pop("snrs").strip("()[] ").replace(",", " ").split()
-    return ms.Model(given.pop("dimension"), given.pop("order"), snrs, given.pop("samples")), given
+    model = {name: given.pop(name) for name in ("dimension", "order", "samples")}
+    model |= {name: _numbers(given.pop(name)) for name in ("snrs", "weights") if name in given}
+    if "spike_overlaps" in given:
+        rows = re.split(r";|[\])]\s*,", given.pop("spike_overlaps"))
+        model["spike_overlaps"] = [_numbers(row) for row in rows]
+    return ms.Model(**model), given
+
+
+def _numbers(text: str) -> list[str]:
+    return text.strip("()[] ").replace(",", " ").split()

@@ -1,6 +1,7 @@
 """Condition a Gaussian form on its values at known points, without storing their tensor powers."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,17 @@ from multispike.support.arrays import Array
 
 _FIBRES = 4  # per product: what `add_product` takes at once
 
-Shape = tuple[int, int, int]  # the form's number of coefficients, degree and variables
-# The points as rows and as columns, and for each variable the first point that involves it.
-Points = tuple[Array, Array, Array]
+
+class Shape(NamedTuple):
+    size: int  # the form's number of coefficients
+    degree: int
+    variables: int
+
+
+class Points(NamedTuple):
+    as_rows: Array
+    as_columns: Array
+    first_users: Array  # for each variable, the first point that involves it
 
 
 @inline
@@ -104,7 +113,10 @@ def condition(
     for adjoint in (False, True):  # as literals, the flags would compile `sweep` twice
         sweep(form, shape, points, errors, adjoint)
         if not adjoint:
-            whitened = solve_lower(factor, count, errors.reshape(1, count))
+            gap = np.zeros((1, padded(count)))
+            solve_lower(gap, factor, errors.reshape(1, count), np.intp(0), count)
             for k in range(count):
-                errors[k] = known[k] - whitened[0, k]
-            solve_transposed(factor, count, errors)
+                gap[0, k] = known[k] - gap[0, k]
+            solve_transposed(factor, count, gap)
+            for k in range(count):
+                errors[k] = gap[0, k]

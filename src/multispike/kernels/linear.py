@@ -1,4 +1,4 @@
-"""Small dense products, four vectors at a time. Vectors are rows, zero-padded to whole lanes."""
+"""Small dense products. Vectors are rows, zero-padded to whole lanes, and others are refused."""
 
 import math
 
@@ -8,12 +8,21 @@ from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.lanes import LANES, fma, load, splat, store, total
 from multispike.support.arrays import Array
 
+DEPENDENT = 1e-7  # a unit vector this near a span is in it, as far as its Gram matrix can tell
 _STREAMS = 16  # rows read side by side; hardware prefetchers follow about this many
 
 
 @inline
 def padded(length: int) -> int:
     return (length + LANES - 1) // LANES * LANES
+
+
+@inline
+def width_of(rows: Array) -> int:
+    """The length of the rows. Lanes are read unchecked, so every kernel asks for it this way."""
+    if rows.shape[1] % LANES:
+        raise ValueError("kernels need rows padded to whole lanes: pass them through `widened`")
+    return rows.shape[1]
 
 
 @inline
@@ -34,7 +43,8 @@ def four_rows(first: int, count: int) -> tuple[int, int, int, int]:
 def four_dots(
     vectors: Array, rows: tuple[int, int, int, int], other: Array, row: int, length: int
 ) -> tuple[float, float, float, float]:
-    width, start = vectors.shape[1], row * other.shape[1]
+    """Four rows of `vectors` against one of `other`, over `length` entries widened to lanes."""
+    width, start = width_of(vectors), row * width_of(other)
     a = b = c = d = splat(0.0)
     for k in range(0, length, LANES):
         shared = load(other, start + k)
@@ -51,15 +61,20 @@ def squared_norm(vectors: Array, row: int) -> float:
 
 
 @kernel
-def overlaps(vectors: Array, others: Array, count: int) -> Array:
-    """vectors @ others[:count].T, padded. Entries beyond the narrower array count as zero."""
-    result = np.zeros((len(vectors), padded(count)))
+def fill_overlaps(out: Array, vectors: Array, others: Array, first: int, end: int) -> None:
+    """out[:, first:end] = vectors @ others[first:end].T. Missing entries count as zero."""
     length = min(vectors.shape[1], others.shape[1])
-    for k in range(count):
-        for first in range(0, len(vectors), 4):
-            a, b, c, d = rows = four_rows(first, len(vectors))
-            dots = four_dots(vectors, rows, others, k, length)
-            result[a, k], result[b, k], result[c, k], result[d, k] = dots
+    for block in range(first, end, 4):
+        a, b, c, d = rows = four_rows(block, end)
+        for k in range(len(vectors)):
+            out[k, a], out[k, b], out[k, c], out[k, d] = four_dots(others, rows, vectors, k, length)
+
+
+@kernel
+def overlaps(vectors: Array, others: Array, count: int) -> Array:
+    """vectors @ others[:count].T, padded."""
+    result = np.zeros((len(vectors), padded(count)))
+    fill_overlaps(result, vectors, others, np.intp(0), count)
     return result
 
 
@@ -68,23 +83,25 @@ def add_product(
     out: Array, weights: Array, vectors: Array, inner: tuple[int, int], span: tuple[int, int]
 ) -> None:
     """out[:, span] += weights[:, inner] @ vectors[inner, span], with `span` widened to lanes."""
-    width, stride = out.shape[1], vectors.shape[1]
+    width, stride, lanes = width_of(out), width_of(vectors), padded(span[1]) // LANES
     for block in range(inner[0], inner[1], _STREAMS):
-        for first in range(0, len(out), 4):
-            i, j, k, m = four_rows(first, len(out))
-            for at in range(span[0] // LANES * LANES, span[1], LANES):
-                a, b = load(out, i * width + at), load(out, j * width + at)
-                c, d = load(out, k * width + at), load(out, m * width + at)
+        for lane in range(span[0] // LANES, lanes, 4):
+            i, j, k, m = four_rows(lane, lanes)
+            i, j, k, m = i * LANES, j * LANES, k * LANES, m * LANES
+            for target in range(len(out)):
+                at = target * width
+                a, b = load(out, at + i), load(out, at + j)
+                c, d = load(out, at + k), load(out, at + m)
                 for row in range(np.uintp(block), np.uintp(min(block + _STREAMS, inner[1]))):
-                    shared = load(vectors, np.intp(row) * stride + at)
-                    a = fma(splat(weights[i, row]), shared, a)
-                    b = fma(splat(weights[j, row]), shared, b)
-                    c = fma(splat(weights[k, row]), shared, c)
-                    d = fma(splat(weights[m, row]), shared, d)
-                store(out, i * width + at, a)
-                store(out, j * width + at, b)
-                store(out, k * width + at, c)
-                store(out, m * width + at, d)
+                    weight, start = splat(weights[target, row]), np.intp(row) * stride
+                    a = fma(weight, load(vectors, start + i), a)
+                    b = fma(weight, load(vectors, start + j), b)
+                    c = fma(weight, load(vectors, start + k), c)
+                    d = fma(weight, load(vectors, start + m), d)
+                store(out, at + i, a)
+                store(out, at + j, b)
+                store(out, at + k, c)
+                store(out, at + m, d)
 
 
 @kernel
@@ -133,26 +150,58 @@ def extend_frame(frame: Array, size: int, most: int, vectors: Array, tolerance: 
 
 
 @kernel
-def solve_lower(factor: Array, count: int, targets: Array) -> Array:
-    """Solve factor[:count, :count] @ x = b for each row b of `targets`."""
-    solution = np.zeros((len(targets), padded(count)))
-    for k in range(count):
-        scale = 1 / factor[k, k]
-        for first in range(0, len(targets), 4):
-            rows = four_rows(first, len(targets))
-            known = four_dots(solution, rows, factor, k, k)
-            for which in range(4):
-                solution[rows[which], k] = (targets[rows[which], k] - known[which]) * scale
-    return solution
+def solve_lower(solution: Array, factor: Array, targets: Array, first: int, end: int) -> None:
+    """Continue solving factor @ x = b, for each row b of `targets`, from entry `first` to `end`.
+
+    `solution` holds the earlier entries, and zeros after them.
+    """
+    for block in range(first, end, 4):
+        rows = four_rows(block, end)
+        for k in range(len(targets)):
+            known = four_dots(factor, rows, solution, k, block)
+            for row in range(block, rows[3] + 1):
+                left = targets[k, row] - known[row - block]
+                for near in range(block, row):
+                    left -= factor[row, near] * solution[k, near]
+                solution[k, row] = left / factor[row, row]
 
 
 @kernel
-def solve_transposed(factor: Array, count: int, target: Array) -> None:
-    """Overwrite `target` with the x that solves factor[:count, :count].T @ x = target."""
-    for k in range(count - 1, -1, -1):
-        target[k] = solved = target[k] / factor[k, k]
-        for i in range(k):
-            target[i] -= solved * factor[k, i]
+def solve_transposed(factor: Array, count: int, targets: Array) -> None:
+    """Overwrite each row b of `targets` with the x that solves factor[:count, :count].T @ x = b."""
+    for block in range(padded(count) - LANES, -1, -LANES):
+        end = min(block + LANES, count)
+        for k in range(len(targets)):
+            for row in range(end - 1, block - 1, -1):  # −x for now, which `add_product` subtracts
+                targets[k, row] = negated = -targets[k, row] / factor[row, row]
+                for near in range(block, row):
+                    targets[k, near] += negated * factor[row, near]
+        add_product(targets, targets, factor, (block, end), (0, block))
+    for k in range(len(targets)):
+        for row in range(count):
+            targets[k, row] = -targets[k, row]
+
+
+@kernel
+def cholesky(gram: Array, factor: Array, first: int) -> None:
+    """Write rows with these inner products into factor[:, first:], as Gram–Schmidt would.
+
+    A row that depends on the earlier ones takes no new axis.
+    """
+    size, axis = len(factor), first
+    factor[:, first:] = 0
+    for pivot in range(size):
+        root = 0.0
+        for row in range(pivot, size):
+            left = gram[row, pivot]
+            for earlier in range(first, axis):
+                left -= factor[row, earlier] * factor[pivot, earlier]
+            if row == pivot:
+                if left < DEPENDENT**2:
+                    break
+                root = math.sqrt(left)
+            factor[row, axis] = left / root
+        axis += root > 0
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.lanes import LANES, fma, load, prefetch, splat, store, total
-from multispike.kernels.linear import padded
+from multispike.kernels.linear import padded, width_of
 from multispike.kernels.monomials import advance, first_index
 from multispike.support.arrays import Array
 
@@ -85,7 +85,7 @@ def form_gradient(packed: Array, at: int, order: int, first: int, end: int, poin
 
     Sums are float32 within a triangle and float64 across triangles.
     """
-    count, width = points.shape
+    count, width = len(points), width_of(points)
     gradient, sums = np.zeros((count, width)), np.zeros((count, width), np.float32)
     lead = first_index(max(order - 2, 1), first)
     while lead[0] < end:

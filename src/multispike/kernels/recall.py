@@ -1,10 +1,7 @@
-"""Gradients from earlier gradients. See `multispike.noise.recall`.
-
-`memory` holds the points, the factor, the responses and their sizes. Axes come into use one by one,
-so point and response k are zero beyond entry k + lead, which halves the work.
-"""
+"""Gradients from earlier gradients. See `multispike.noise.recall`."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,48 +17,86 @@ from multispike.kernels.linear import (
 )
 from multispike.support.arrays import Array
 
-Memory = tuple[Array, Array, Array, int, int, int, int]
-_BATCH = 32
+_BATCH = 16
+
+
+class Memory(NamedTuple):
+    """The points met so far. Each array may have room to spare."""
+
+    points: Array
+    factor: Array  # Cholesky factor of the Gram matrix of the points' powers
+    responses: Array  # factor⁻¹ @ gradients
+    ends: Array  # point and response k are zero from this entry on, which halves the work
+    size: int
+    degree: int  # of the powers: p − 1
+
+
+class Likeness(NamedTuple):
+    """How queries relate to the points, as [query, point]."""
+
+    cosines: Array
+    powers: Array
+    loads: Array  # the query's power along the orthonormalised powers of the points
+    missed: Array  # for each query, the squared share of its power outside their span
 
 
 @kernel
-def loads_and_gradients(queries: Array, memory: Memory) -> tuple[Array, Array]:
-    """Each query's power along the orthonormalised powers of the points, and its gradient."""
-    points, factor, responses, count, rows, lead, degree = memory
-    inner, length = np.zeros((len(queries), padded(count))), min(queries.shape[1], rows)
-    for k in range(count):
-        for first in range(0, len(queries), 4):
-            which = four_rows(first, len(queries))
-            dots = four_dots(queries, which, points, k, min(length, k + lead))
+def extend_likeness(likeness: Likeness, queries: Array, memory: Memory, first: int) -> float:
+    """Take in the points from `first` on, and return the largest share missed."""
+    cosines, powers, loads, missed = likeness
+    for block in range(first, memory.size, 4):
+        rows = four_rows(block, memory.size)
+        length = min(queries.shape[1], memory.ends[rows[3]])
+        for k in range(len(queries)):
+            dots = four_dots(memory.points, rows, queries, k, length)
             for place in range(4):
-                inner[which[place], k] = power(dots[place], degree)
-    loads, gradients = solve_lower(factor, count, inner), np.zeros((len(queries), padded(rows)))
-    for first in range(0, count, _BATCH):
-        end = min(first + _BATCH, count)
-        add_product(gradients, loads, responses, (first, end), (0, min(rows, end + lead)))
-    return loads, gradients
+                cosines[k, rows[place]] = dots[place]
+    for k in range(len(queries)):
+        for point in range(np.uintp(first), np.uintp(memory.size)):
+            powers[k, point] = cosines[k, point]
+        for _ in range(memory.degree - 1):
+            for point in range(np.uintp(first), np.uintp(memory.size)):
+                powers[k, point] *= cosines[k, point]
+    solve_lower(loads, memory.factor, powers, first, memory.size)
+    worst = 0.0
+    for k in range(len(queries)):
+        missed[k] = 1 - squared_norm(loads, k) / power(squared_norm(queries, k), memory.degree)
+        worst = max(worst, missed[k])
+    return worst
 
 
 @kernel
-def predict(queries: Array, memory: Memory) -> tuple[Array, Array, float]:
-    """Recalled gradients, the squared share of each power that they miss, and the worst share."""
-    loads, gradients = loads_and_gradients(queries, memory)
-    missed, worst = np.empty(len(queries)), 0.0
-    for row in range(len(queries)):
-        missed[row] = 1 - squared_norm(loads, row) / power(squared_norm(queries, row), memory[-1])
-        worst = max(worst, missed[row])
-    return gradients, missed, worst
+def likeness_of(queries: Array, memory: Memory, missed: Array) -> tuple[Likeness, float]:
+    """With room for the queries to become points themselves."""
+    shape = (len(queries), padded(memory.size + len(queries)))
+    likeness = Likeness(np.zeros(shape), np.zeros(shape), np.zeros(shape), missed)
+    return likeness, extend_likeness(likeness, queries, memory, np.intp(0))
 
 
 @kernel
-def append_point(point: Array, memory: Memory, jitter: float) -> tuple[Array, float]:
-    """Extend the Cholesky factor by one point; return its recalled gradient and its pivot."""
-    points, factor, _, count, _, _, degree = memory
-    loads, gradient = loads_and_gradients(point, memory)
-    missed = power(squared_norm(point, 0), degree) - squared_norm(loads, 0)
-    for k in range(min(point.shape[1], points.shape[1])):
-        points[count, k] = point[0, k]
+def add_remembered(out: Array, weights: Array, vectors: Array, memory: Memory) -> None:
+    """out += weights @ vectors, where `vectors` are the points or the responses."""
+    for first in range(0, memory.size, _BATCH):
+        end = min(first + _BATCH, memory.size)
+        add_product(out, weights, vectors, (first, end), (0, memory.ends[end - 1]))
+
+
+@kernel
+def recall(out: Array, missed: Array, queries: Array, memory: Memory) -> float:
+    """Write the recalled gradients and the shares that they miss, and return the largest."""
+    likeness, worst = likeness_of(queries, memory, missed)
+    add_remembered(out, likeness.loads, memory.responses, memory)
+    return worst
+
+
+@kernel
+def append_point(queries: Array, which: int, loads: Array, memory: Memory, jitter: float) -> float:
+    """Write a query as the next point, extend the Cholesky factor, and return its pivot."""
+    count = memory.size
+    missed = power(squared_norm(queries, which), memory.degree) - squared_norm(loads, which)
+    for k in range(min(queries.shape[1], memory.points.shape[1])):
+        memory.points[count, k] = queries[which, k]
     for k in range(count):
-        factor[count, k] = loads[0, k]
-    factor[count, count] = math.sqrt(max(missed, 0.0) + jitter**2)
-    return gradient, factor[count, count]
+        memory.factor[count, k] = loads[which, k]
+    memory.factor[count, count] = math.sqrt(max(missed, 0.0) + jitter**2)
+    return memory.factor[count, count]

@@ -1,49 +1,58 @@
-"""The gradient flow (1.5), (1.6) of the risk (1.3), for unit columns U = X/√N.
+"""The risk (1.3) for unit estimators U = X/√N, with the spikes on the first r axes.
 
-With the spikes on the first r axes, the correlations m are the top block of U, and
+    R/N = Σⱼ μⱼ f(uⱼ)/√(MN) − Σᵢⱼ λᵢμⱼ mᵢⱼ^p,
+    F[:, j] = p μⱼ Σᵢ λᵢ mᵢⱼ^(p−1) vᵢ/√N − μⱼ ∇f(uⱼ)/√(MN).
 
-    dU/dt = F − U·A + U·(S ∘ (UᵀU − I)),    A = (UᵀF + FᵀU)/2,
-    F[:, j] = p λⱼ Σᵢ λᵢ mᵢⱼ^(p−1) eᵢ − λⱼ ∇f(uⱼ)/√(MN).
-
-The last term vanishes on the manifold. Without it the manifold repels wherever A is negative. Its
-weights S also make the stiff part of the Jacobian nearly diagonal, so that the solver's linear
-algebra costs O(r) per row. Arrays called `columns` hold Uᵀ: one estimator per row.
+Arrays called `columns` hold Uᵀ, one estimator per row. Correlations are always [spike, estimator].
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from multispike.kernels.velocity import velocity
+from multispike.kernels.geometry import Terms, correlations_of
+from multispike.kernels.linear import cholesky
 from multispike.model.spiked import Model
 from multispike.support.arrays import Array
 
 
-@dataclass(frozen=True)
-class Dynamics:
+@dataclass(frozen=True, eq=False)
+class Objective:
     order: int
-    couplings: Array  # p λᵢ λⱼ
-    noise_weights: Array  # λⱼ / √(MN)
+    couplings: Array  # (r, k): p·λᵢμⱼ
+    noise_weights: Array  # (k,): μⱼ/√(MN)
+    spikes: Array  # (r, r): row i is vᵢ/√N on the first r axes
 
     @classmethod
-    def of(cls, model: Model) -> "Dynamics":
+    def of(cls, model: Model) -> "Objective":
         scale = math.sqrt(model.samples) * math.sqrt(model.dimension)
-        return cls(model.order, model.couplings, np.array(model.snrs) / scale)
+        weights = np.array(model.weights) / scale
+        return cls(model.order, model.couplings, weights, spike_coordinates(model))
 
-    def velocity(self, columns: Array, gradient: Array, rates: Array) -> Array:
-        """dU/dt given ∇f. Also fills the (r, r + 1) array `rates` for `jacobian_diagonal`."""
-        return velocity(columns, gradient, self.couplings, self.noise_weights, self.order, rates)
+    def scaled(self, *, signal: float | Array = 1.0, noise: float | Array = 1.0) -> "Objective":
+        """With its two parts multiplied, entry by entry if need be. `signal=0` is pure noise."""
+        couplings, weights = signal * self.couplings, noise * self.noise_weights
+        return replace(self, couplings=couplings, noise_weights=weights)
+
+    @cached_property
+    def terms(self) -> Terms:
+        first_axes = (self.spikes != 0).argmax(axis=1)
+        return Terms(self.order, self.couplings, self.noise_weights, self.spikes, first_axes)
+
+    def correlations(self, columns: Array) -> Array:
+        return correlations_of(np.ascontiguousarray(columns), self.terms)
 
     def risk(self, correlations: Array, noise_values: Array) -> Array:
-        """R/N from the correlations (..., r, r) and from f at each estimator (..., r)."""
+        """R/N from the correlations (..., r, k) and from f at each estimator (..., k)."""
         signal = (self.couplings * correlations**self.order).sum((-2, -1)) / self.order
         return (self.noise_weights * noise_values).sum(-1) - signal
 
 
-def jacobian_diagonal(rates: Array, width: int) -> Array:
-    """The diagonal of the Jacobian, less the noise's Hessian, which would cost tensor passes."""
-    rank = len(rates)
-    diagonal = np.repeat(rates[:, rank:], width, axis=1)
-    diagonal[:, :rank] = rates[:, :rank]
-    return diagonal
+def spike_coordinates(model: Model) -> Array:
+    """The Cholesky factor of the overlaps, whose rows are the unit spikes."""
+    spikes = np.eye(model.rank)
+    if model.spike_overlaps is not None:
+        cholesky(np.array(model.spike_overlaps), spikes, 0)
+    return spikes

@@ -25,23 +25,39 @@ def noise_gradient(tensor: Array, points: Array) -> Array:
 
 
 def _noise_weights(model: Model) -> Array:
-    return np.array(model.snrs) / np.sqrt(model.samples * model.dimension ** (model.order - 1.0))
+    return np.array(model.weights) / np.sqrt(model.samples * model.dimension ** (model.order - 1.0))
 
 
 def risk(model: Model, tensor: Array, spikes: Array, point: Array) -> float:
     """R of (1.3)."""
     values = (point * noise_gradient(tensor, point)).sum(0) / model.order
-    signal = np.outer(model.snrs, model.snrs) * (spikes.T @ point / model.dimension) ** model.order
+    signal = (
+        np.outer(model.snrs, model.weights) * (spikes.T @ point / model.dimension) ** model.order
+    )
     return float(_noise_weights(model) @ values - model.dimension * signal.sum())
+
+
+def force(model: Model, tensor: Array, spikes: Array, point: Array) -> Array:
+    """Minus the Euclidean gradient of R."""
+    powers = (spikes.T @ point / model.dimension) ** (model.order - 1)
+    signal = model.order * spikes @ (np.outer(model.snrs, model.weights) * powers)
+    return signal - _noise_weights(model) * noise_gradient(tensor, point)
+
+
+def tangent_part(point: Array, vector: Array) -> Array:
+    """The projection in (1.6)."""
+    gram = point.T @ vector
+    return vector - point @ (gram + gram.T) / (2 * len(point))
+
+
+def nearest_point(matrix: Array) -> Array:
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return np.sqrt(len(matrix)) * left @ right
 
 
 def velocity(model: Model, tensor: Array, spikes: Array, point: Array) -> Array:
     """dX/dt of (1.5): minus the Riemannian gradient (1.6)."""
-    powers = (spikes.T @ point / model.dimension) ** (model.order - 1)
-    gradient = _noise_weights(model) * noise_gradient(tensor, point)
-    gradient -= model.order * spikes @ (np.outer(model.snrs, model.snrs) * powers)
-    gram = point.T @ gradient
-    return point @ (gram + gram.T) / (2 * model.dimension) - gradient
+    return tangent_part(point, force(model, tensor, spikes, point))
 
 
 def path(
@@ -50,8 +66,7 @@ def path(
     """X at `times`, of shape (T, N, r), by an explicit Runge–Kutta method."""
 
     def retracted(state: Array) -> Array:  # (1.6) is unstable off the manifold
-        left, _, right = np.linalg.svd(state.reshape(start.shape), full_matrices=False)
-        return np.sqrt(model.dimension) * left @ right
+        return nearest_point(state.reshape(start.shape))
 
     solution = solve_ivp(
         lambda _, state: velocity(model, tensor, spikes, retracted(state)).ravel(),

@@ -37,13 +37,22 @@ def polar(matrix: Array) -> Array:
     return left @ right
 
 
-def unit_rows(name: str, point: ArrayLike, dimension: int, rank: int) -> Array:
-    """Check that a caller's (N, r) matrix is on the manifold, and return its transpose over √N."""
-    rows = finite_array(name, point, (dimension, rank)).T / math.sqrt(dimension)
-    error = np.abs(rows @ rows.T - np.eye(rank)).max()
-    if not error <= _SLACK:
+def unit_rows(
+    name: str, point: ArrayLike, dimension: int, count: int, overlaps: ArrayLike | None = None
+) -> Array:
+    """The transpose over √N of a caller's matrix, whose columns are orthogonal or so overlap."""
+    rows = finite_array(name, point, (dimension, count)).T / math.sqrt(dimension)
+    error = np.abs(
+        rows @ rows.T - (np.eye(count) if overlaps is None else np.asarray(overlaps))
+    ).max()
+    if error <= _SLACK:
+        return rows
+    if overlaps is not None:
         raise ValueError(
-            f"{name} is off the Stiefel manifold by {error:.2g}: its columns must be orthogonal "
-            f"with norm sqrt({dimension}), as in sqrt({dimension}) * numpy.linalg.qr({name}).Q"
+            f"{name}.T @ {name} / {dimension} differs from the model's spike_overlaps by "
+            f"{error:.2g}: give the model that matrix, with columns of norm sqrt({dimension})"
         )
-    return rows
+    raise ValueError(
+        f"{name} is off the Stiefel manifold by {error:.2g}: its columns must be orthogonal "
+        f"with norm sqrt({dimension}), as in sqrt({dimension}) * numpy.linalg.qr({name}).Q"
+    )

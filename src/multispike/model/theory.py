@@ -11,8 +11,6 @@ from multispike.support.arrays import Array, finite_array
 
 Pair = tuple[int, int]
 
-LONGEST_NOISE_TIME = 30  # λ₁t/√M; the cost of lazy noise grows with it
-
 
 def greedy_selection(matrix: ArrayLike) -> list[Pair]:
     """Definition 1.3: take the largest entry in absolute value, strike its row and column, repeat.
@@ -32,8 +30,8 @@ def greedy_selection(matrix: ArrayLike) -> list[Pair]:
 
 
 def initialization_matrix(model: Model, correlations: Array) -> Array:
-    """I₀ of (1.9): λᵢλⱼmᵢⱼ^(p−2) where that is positive, else 0."""
-    return np.maximum(np.outer(model.snrs, model.snrs) * correlations ** (model.order - 2), 0)
+    """I₀ of (1.9): λᵢμⱼmᵢⱼ^(p−2) where that is positive, else 0."""
+    return np.maximum(np.outer(model.snrs, model.weights) * correlations ** (model.order - 2), 0)
 
 
 def predicted_pairs(model: Model, correlations: Array) -> list[Pair]:
@@ -55,22 +53,13 @@ def selection_times(model: Model, correlations: Array) -> list[float]:
     return [float(times[pair]) for pair in predicted_pairs(model, correlations)]
 
 
-def horizon(model: Model, correlations: Array, *, noisy: bool) -> float:
-    """The default length of a run: long enough for the predicted pairs and a typical straggler."""
-    order, snrs = model.order, np.unique([snr for snr in model.snrs if snr])
-    if not snrs.size:
-        return 1.0  # nothing moves
-    if order == 2:
-        # Two estimators sort themselves at the rate (λᵢ − λⱼ)². For nearly equal SNRs that takes
-        # more steps than a default should.
-        sorting = np.maximum(np.diff(snrs) ** 2, 1e-3 * snrs[1:] ** 2)
-        slowest = min([2 * snrs[0] ** 2, *sorting])
-        typical = (math.log(model.dimension) + 10) / slowest
-    else:
-        typical = 10 * model.dimension ** (order / 2 - 1) / (order * (order - 2) * snrs[0] ** 2)
-    due = [time for time in selection_times(model, correlations) if time < math.inf]
-    longest = LONGEST_NOISE_TIME * math.sqrt(model.samples) / snrs[-1] if noisy else math.inf
-    return float(min(max(typical, 2 * max(due, default=0)), longest))
+def has_complete_selection(model: Model, correlations: Array) -> bool:
+    """Whether the greedy selection has min(r, k) pairs, all due before t = 10·N^((p−2)/2)."""
+    due, latest = (
+        selection_times(model, correlations),
+        10 * model.dimension ** (model.order / 2 - 1),
+    )
+    return len(due) == min(correlations.shape) and max(due) < latest
 
 
 def threshold_energy(order: int) -> float:

@@ -1,4 +1,4 @@
-"""Noise that draws only the part of the tensor that a path touches. docs/lazy-noise.md derives it.
+"""Noise that draws only the part of the tensor that a path touches. docs/noise.md derives it.
 
 For u = Qx in the explored subspace Q, ∇f(u) = Q∇C(x) + √p·G·φ(x). The core C is the form restricted
 to Q, φ(x) is x^⊗(p−1), and G is a standard Gaussian matrix into the complement of Q, known only
@@ -6,19 +6,30 @@ through the gradients that recall holds.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from multispike.kernels import linear
-from multispike.kernels.conditioning import condition
+from multispike.kernels.conditioning import Points, Shape, condition
 from multispike.kernels.monomials import monomial_count, weigh
 from multispike.kernels.rows import widened, with_room
 from multispike.model.frame import Frame
-from multispike.noise.recall import RecallingNoise
+from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.noise.stored import StoredNoise, frame_of
 from multispike.support.arrays import Array
 from multispike.support.resources import gigabytes
 from multispike.tensors.form import CpuForm, packed_size
+
+_OFF_SUBSPACE = 0.75  # the share of the tolerance that a point may spend on lying off the subspace
+_NEW_AXIS = 1e-6  # completing the space, a shorter residual is rounding
+_CORE_ENTRY, _SLAB_ENTRY = 4.5, 8  # bytes: float32 with room to grow, and float64
+
+
+def core_bytes(directions: int, order: int) -> float:
+    """The memory for a core on so many directions, and for drawing its next slab."""
+    slab = monomial_count(directions, order - 1)
+    return _CORE_ENTRY * packed_size(directions, order) + _SLAB_ENTRY * slab
 
 
 class LazyNoise(RecallingNoise):
@@ -34,9 +45,8 @@ class LazyNoise(RecallingNoise):
         tolerance: float,
         memory_limit: float,
     ) -> None:
-        super().__init__(order, tolerance)
-        self.dimension, self.rng, self.memory_limit = dimension, rng, memory_limit
-        self.rows, self.passes = rows, 0
+        super().__init__(dimension, order, rows, tolerance)
+        self.rng, self.memory_limit = rng, memory_limit
         self.subspace, self.core = Frame(dimension), CpuForm(order)
         self._coordinates = np.zeros((0, 0))  # of the remembered points in the subspace
         self._transposed = np.zeros((0, 0))
@@ -48,35 +58,30 @@ class LazyNoise(RecallingNoise):
     def explore(self, columns: Array, missed: Array) -> None:
         due = widened(columns[missed > self.tolerance**2, : self.rows], self.rows)
         # Moving u by δ moves its power by δ√(p−1).
-        self._cover(due, 0.75 * self.tolerance / math.sqrt(self.order - 1))
+        self._cover(due, _OFF_SUBSPACE * self.tolerance / math.sqrt(self.order - 1))
         coordinates = self.subspace.coordinates(due)
         points = self.subspace.combine(coordinates)
         insides = self.subspace.combine(self.core.gradient(coordinates))
         self.passes += 1
-        for x, point, inside in zip(coordinates, points, insides, strict=True):
-            self._record(x)
-            fresh = self._standard_normal_vector()
-            recalled, pivot = self.append_point(point[None])
+
+        def response(which: int, recall: Callable[[], Array], pivot: float) -> Array:
+            self._record(coordinates[which])
+            fresh, inside = self.normal_vector(self.rng), insides[which]
+            recalled = recall()
             outside = widened(recalled, self.subspace.reach)
             outside[0, : self.rows] += math.sqrt(self.order) * pivot * fresh
             self.subspace.project_off(outside)
             outside[0, : len(inside)] += inside
-            self.append_response((outside[:, : recalled.shape[1]] - recalled) / pivot)
+            return (outside[:, : recalled.shape[1]] - recalled) / pivot
+
+        self.remember(points, response)
 
     def completed(self, rows: int) -> StoredNoise:
         """Draw the rest of the tensor, for a rerun from a start on the first `rows` axes."""
         axes = widened(np.eye(self.dimension))
-        self._cover(axes, 1e-6)
+        self._cover(axes, _NEW_AXIS)
         frame = frame_of(self.subspace.coordinates(axes[:rows])[:, : self.dimension])
         return StoredNoise(self.core, frame, tolerance=0.0)
-
-    def _standard_normal_vector(self) -> Array:
-        """A draw in N dimensions. All its part off the axes in use becomes one new axis."""
-        used, unused = self.rng.standard_normal(self.rows), self.dimension - self.rows
-        if not unused:
-            return used
-        self.rows += 1
-        return np.append(used, math.sqrt(self.rng.chisquare(unused)))
 
     def _record(self, x: Array) -> None:
         self._coordinates = with_room(self._coordinates, self.count + 1, len(x))
@@ -91,7 +96,7 @@ class LazyNoise(RecallingNoise):
         if size == old:
             return
         self._first_users = np.append(self._first_users, [self.count] * (size - old))
-        rows_of_g = linear.overlaps(self.subspace.vectors[old:], self.responses, self.count)
+        rows_of_g = linear.overlaps(self.subspace.vectors[old:], self.memory.responses, self.count)
         for variable, known in enumerate(rows_of_g / math.sqrt(self.order), old):
             slab = self.rng.standard_normal(monomial_count(variable + 1, self.order - 1))
             if self.count:
@@ -106,16 +111,17 @@ class LazyNoise(RecallingNoise):
         a row of G, of which those gradients have shown the part `known`.
         """
         degree, errors = self.order - 1, self.jitter * self.rng.standard_normal(self.count)
-        points = (self._coordinates, self._transposed, self._first_users)
-        shape = (monomial_count(variables, degree), degree, variables)
-        condition(slab, shape, points, self.factor, known, errors)
+        points = Points(self._coordinates, self._transposed, self._first_users)
+        shape = Shape(monomial_count(variables, degree), degree, variables)
+        condition(slab, shape, points, self.memory.factor, known, errors)
 
     def _check_budget(self, size: int) -> None:
-        core = 4.5 * packed_size(size, self.order) + 8 * monomial_count(size, self.order - 1)
-        needed = core + 12 * self.count * (self.count + 2 * self.rows + 2 * size)
+        entries = self.count * (self.count + 2 * self.rows + 2 * size)
+        needed = core_bytes(size, self.order) + GROWING_ENTRY * entries
         if needed > self.memory_limit:
             raise MemoryError(
                 f"lazy noise has explored {size} dimensions at order {self.order} and outgrows "
                 f"memory_limit = {gigabytes(self.memory_limit)}: shorten the run, raise samples or "
-                f"noise_tolerance (now {self.tolerance:g}), or raise memory_limit"
+                f"noise_tolerance (now {self.tolerance:g}), raise memory_limit, or choose another "
+                "noise (docs/noise.md)"
             )

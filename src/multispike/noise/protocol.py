@@ -1,5 +1,6 @@
-"""What the integrator asks of the noise."""
+"""What a method asks of the noise."""
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -10,11 +11,12 @@ from multispike.support.arrays import Array
 class Noise(Protocol):
     """The noise in compact coordinates.
 
-    The first r axes are the spikes. Further axes come into use as gradients point along them, so
+    The first r axes span the spikes. Further axes come into use as gradients point along them, so
     the state has a few hundred rows whatever the dimension. Each estimator is a padded row of
     `columns`, and gradients come back in the same layout, as wide as the axes in use need.
     """
 
+    dimension: int
     rows: int  # axes in use
     passes: int  # over a packed tensor
 
@@ -28,12 +30,29 @@ class Noise(Protocol):
         """The typical size of an estimator's entry in each row, to scale the solver's errors."""
         return np.ones(width)
 
+    def normal_vector(self, rng: np.random.Generator) -> Array:
+        """A draw in N dimensions. All its part off the axes in use becomes one new axis."""
+        unused = self.dimension - self.rows
+        vector = np.empty(self.rows + (unused > 0))
+        rng.standard_normal(out=vector[: self.rows])
+        if unused:
+            vector[-1], self.rows = math.sqrt(rng.chisquare(unused)), self.rows + 1
+        return vector
+
+    def nearly_spent(self) -> bool:
+        """Whether a run that may end at any time should end now, before the noise has to refuse."""
+        return False
+
 
 class NoNoise(Noise):
-    def __init__(self, rows: int) -> None:
-        self.rows, self.passes = rows, 0
+    def __init__(self, dimension: int, rows: int) -> None:
+        self.dimension, self.rows, self.passes = dimension, rows, 0
 
     def gradient(self, columns: Array) -> Array:
         return np.zeros(columns.shape)
 
     observe = gradient
+
+
+class FreshNoise(NoNoise):
+    """A new tensor at every step. The method draws it, and no one tensor enters the risk."""

@@ -6,64 +6,89 @@ powers of inner products, so the powers are never formed.
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from multispike.kernels import recall
-from multispike.kernels.rows import with_room
+from multispike.kernels.recall import Likeness, Memory
+from multispike.kernels.rows import whole_lanes, with_room
 from multispike.noise.protocol import Noise
 from multispike.support.arrays import Array
 
+GROWING_ENTRY = 12  # bytes for a float64 in an array with room to grow
+_JITTER = 0.1  # of the tolerance
 _SMALLEST_JITTER = 3e-7  # the rounding in a float32 gradient
+
+# Told which point is being remembered, a function for the gradient recalled there, and the scale of
+# what recall misses, it returns (true − recalled)/scale.
+Respond = Callable[[int, Callable[[], Array], float], Array]
 
 
 class RecallingNoise(Noise):
     """The bookkeeping. Subclasses say how to get a gradient that cannot be recalled."""
 
-    def __init__(self, order: int, tolerance: float) -> None:
-        self.order, self.tolerance = order, tolerance
+    def __init__(self, dimension: int, order: int, rows: int, tolerance: float) -> None:
+        self.dimension, self.order, self.rows, self.tolerance = dimension, order, rows, tolerance
         # Each gradient counts as observed with this error, which keeps the factor well conditioned.
-        self.jitter = max(tolerance / 10, _SMALLEST_JITTER)
-        self.count = self._lead = 0
-        self.points = np.zeros((0, 0))
-        self.factor = np.zeros((0, 0))  # Cholesky factor of the powers' Gram matrix
-        self.responses = np.zeros((0, 0))  # factor⁻¹ @ gradients
+        self.jitter, self.passes = max(_JITTER * tolerance, _SMALLEST_JITTER), 0
+        empty = np.zeros((0, 0))
+        self.memory = Memory(empty, empty, empty, np.zeros(0, np.int64), 0, order - 1)
+
+    @property
+    def count(self) -> int:
+        return self.memory.size
 
     @abstractmethod
     def explore(self, columns: Array, missed: Array) -> None:
         """Remember enough gradients to bring each squared distance `missed` within tolerance."""
 
     def gradient(self, columns: Array) -> Array:
-        gradient, missed, worst = self._predict(columns)
-        if worst > self.tolerance**2:
-            self.explore(columns / np.sqrt(np.square(columns).sum(1, keepdims=True)), missed)
-            return self._predict(columns)[0]
-        return gradient
+        gradient, missed = self.blank(columns), np.empty(len(columns))
+        if self.recall(gradient, missed, columns) <= self.tolerance**2:
+            return gradient
+        self.explore(columns / np.sqrt(np.square(columns).sum(1, keepdims=True)), missed)
+        return RecallingNoise.observe(self, columns)
 
     def observe(self, columns: Array) -> Array:
-        return self._predict(columns)[0]
+        gradient = self.blank(columns)
+        self.recall(gradient, np.empty(len(columns)), columns)
+        return gradient
 
-    def append_point(self, point: Array) -> tuple[Array, float]:
-        """Start remembering a point, given as one padded row.
+    def blank(self, columns: Array) -> Array:
+        return np.zeros((len(columns), whole_lanes(self.rows)))
 
-        Returns the gradient recalled there, and the scale of what recall misses. The caller then
-        passes (true − recalled) / scale to `append_response`.
-        """
-        size, self._lead = self.count + 1, max(self._lead, self.rows - self.count)
-        self.points = with_room(self.points, size, self.rows)
-        self.factor = with_room(self.factor, size, size)
-        self.responses = with_room(self.responses, size, self.rows)
-        return recall.append_point(point, self._memory(), self.jitter)
+    def recall(self, gradient: Array, missed: Array, columns: Array) -> float:
+        """Fill in the first two, and return the largest share missed."""
+        return recall.recall(gradient, missed, columns, self.memory)
 
-    def append_response(self, response: Array) -> None:
-        self.responses[self.count, : self.rows] = response[0, : self.rows]
-        self.count += 1
+    def remember(self, points: Array, respond: Respond, least: float = -np.inf) -> Likeness:
+        """Add in turn each padded row whose squared share missed is above `least`."""
+        likeness = recall.likeness_of(points, self.memory, np.empty(len(points)))[0]
+        for which in range(len(points)):
+            if likeness.missed[which] > least:
+                self._make_room()
+                pivot = recall.append_point(points, which, likeness.loads, self.memory, self.jitter)
+                recalled = partial(self._combination, likeness.loads[which : which + 1])
+                response, count = respond(which, recalled, pivot), self.count
+                self.memory.responses[count, : self.rows] = response[0, : self.rows]
+                self.memory.ends[count] = self.rows
+                self.memory = self.memory._replace(size=count + 1)
+                recall.extend_likeness(likeness, points, self.memory, count)
+        return likeness
 
-    def _predict(self, columns: Array) -> tuple[Array, Array, float]:
-        if not self.count:
-            return np.zeros(columns.shape), np.ones(len(columns)), 1.0
-        return recall.predict(columns, self._memory())
+    def _combination(self, loads: Array) -> Array:
+        gradient = self.blank(loads)
+        recall.add_remembered(gradient, loads, self.memory.responses, self.memory)
+        return gradient
 
-    def _memory(self) -> recall.Memory:
-        arrays = self.points, self.factor, self.responses
-        return *arrays, self.count, self.rows, self._lead, self.order - 1
+    def _make_room(self) -> None:
+        """For one more point, whose response may open one more axis."""
+        points, factor, responses, ends, count, degree = self.memory
+        points, responses = (
+            with_room(each, count + 1, self.rows + 1) for each in (points, responses)
+        )
+        ends = ends if count < len(ends) else np.resize(ends, len(points))
+        factor = with_room(factor, count + 1, count + 1)
+        self.memory = Memory(points, factor, responses, ends, count, degree)

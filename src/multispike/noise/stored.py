@@ -9,6 +9,9 @@ from multispike.support.arrays import Array
 from multispike.tensors.form import Form
 
 _POINTS_PER_COLUMN = 80  # what recall typically needs along a path
+_RECALL_COST = 2.5  # multiply-adds for each pair of points
+_NEW_AXIS = 1e-9  # the share of a gradient outside the frame that is more than rounding
+_SOON_DUE = 4  # a pass also takes the columns within this factor of the tolerance
 
 
 class StoredNoise(RecallingNoise):
@@ -19,9 +22,8 @@ class StoredNoise(RecallingNoise):
     """
 
     def __init__(self, form: Form, frame: Frame, tolerance: float, scale: float = 1.0) -> None:
-        super().__init__(form.order, tolerance)
+        super().__init__(form.variables, form.order, frame.size, tolerance)
         self.form, self.frame, self.scale = form, frame, scale
-        self.rows, self.passes = frame.size, 0
         self._basis: CompletedFrame | None = None
 
     def gradient(self, columns: Array) -> Array:
@@ -47,17 +49,16 @@ class StoredNoise(RecallingNoise):
 
     def explore(self, columns: Array, missed: Array) -> None:
         # A pass costs about the same for every column, so take those that will soon be due too.
-        points = columns[missed > max(self.tolerance / 4, 2 * self.jitter) ** 2]
+        points = columns[missed > max(self.tolerance / _SOON_DUE, 2 * self.jitter) ** 2]
         gradients = self.form.gradient(self.frame.combine(points))
-        self.frame.extend(gradients, tolerance=1e-9 * float(np.abs(gradients).max()))
+        self.frame.extend(gradients, tolerance=_NEW_AXIS * float(np.abs(gradients).max()))
         self.rows, self.passes = self.frame.size, self.passes + 1
-        for point, gradient in zip(points, self.frame.coordinates(gradients), strict=True):
-            recalled, pivot = self.append_point(point[None])
-            self.append_response((self.scale * gradient - recalled) / pivot)
+        true = self.scale * self.frame.coordinates(gradients)
+        self.remember(points, lambda which, recalled, pivot: (true[which] - recalled()) / pivot)
 
     def _recall_pays(self, rank: int) -> bool:
         points = max(self.count, _POINTS_PER_COLUMN * rank)
-        return self.tolerance > 0 and 2.5 * points**2 < self.form.cost
+        return self.tolerance > 0 and _RECALL_COST * points**2 < self.form.cost
 
 
 def frame_of(vectors: Array) -> Frame:

@@ -1,6 +1,7 @@
 """One look for every figure, legible in print and in greyscale."""
 
-from contextlib import AbstractContextManager
+import io
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import matplotlib.style
@@ -32,14 +33,23 @@ _SETTINGS = {
 }
 
 
-def journal_style() -> AbstractContextManager[None]:
-    """The context in which figures are drawn and saved, whatever the user's matplotlibrc."""
-    return matplotlib.style.context(["default", _SETTINGS])
+def journal_style(own_axes: Axes | None = None) -> AbstractContextManager[None]:
+    """The context in which our figures are drawn and saved. A user's own axes keep their style."""
+    return nullcontext() if own_axes else matplotlib.style.context(["default", _SETTINGS])
+
+
+class _Page(Figure):
+    """A figure that a notebook can show before pyplot has taught it how."""
+
+    def _repr_png_(self) -> bytes:
+        with io.BytesIO() as picture, journal_style():
+            self.savefig(picture, format="png", dpi=120)
+            return picture.getvalue()
 
 
 def panels(
     rows: int, columns: int, height: float = 2.5, **options: Any
 ) -> tuple[Figure, list[Axes]]:
     """A page-wide figure and its axes in reading order; `height` is in inches per row."""
-    figure = Figure(figsize=(PAGE_WIDTH, height * rows), layout="constrained")
+    figure = _Page(figsize=(PAGE_WIDTH, height * rows), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)

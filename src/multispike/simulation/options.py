@@ -1,54 +1,114 @@
-"""How to simulate, checked in one place for Python, the command line and the workflow."""
+"""How to simulate. Each option is declared here once, for Python, the command line and YAML."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import MISSING, Field, asdict, dataclass, fields, is_dataclass
 from typing import Any
 
-from multispike.support.validation import (
-    DEVICES,
-    number_within,
-    one_of,
-    positive_number,
-    real_number,
-)
+from multispike.methods.catalogue import METHODS, GradientFlow
+from multispike.methods.protocol import Method
+from multispike.support.declarations import Checked, option
+from multispike.support.validation import DEVICES, number_within, one_of, positive_number
 
-NOISES = ("lazy", "stored", "none")
+NOISES = ("auto", "lazy", "asymptotic", "stored", "fresh", "none")
+STARTS = ("any", "complete")
 # For statistics of many runs. A row of the claims table checks that these leave them unbiased.
 LOOSE: dict[str, Any] = {"tolerance": 1e-4, "noise_tolerance": 1e-3}
 # Recall finds squared distances as differences of numbers near 1, from float32 gradients.
-_SMALLEST_NOISE_TOLERANCE = 1e-6
+SMALLEST_NOISE_TOLERANCE = 1e-6
+
+
+def _method(name: str, value: object) -> Method:
+    if not isinstance(value, Method) or isinstance(value, type):
+        raise TypeError(f"{name} must be a name or an object such as Langevin(0.5), not {value!r}")
+    return value
+
+
+def _noise(name: str, value: object) -> str:
+    return "given" if value == "given" else one_of(name, value, NOISES)
 
 
 @dataclass(frozen=True)
-class Options:
-    """See `multispike.simulate`. `noise` is "given" for a caller's tensor."""
+class Options(Checked):
+    """`noise` is "given" for a caller's tensor."""
 
-    noise: str = "lazy"
-    device: str = "auto"
-    t_end: float | None = None
-    threshold: float = 0.9
-    tolerance: float = 1e-6
-    noise_tolerance: float = 1e-5
-    memory_limit: float = 1e9
+    method: Method = option(  # noqa: RUF009 (it returns a field)
+        f"One of {', '.join(METHODS)}.", _method, default=GradientFlow()
+    )
+    noise: str = option(f"One of {', '.join(NOISES)}.", _noise, default="auto")
+    device: str = option(
+        "Where a stored tensor lives: auto, cpu or gpu.", one_of, DEVICES, default="auto"
+    )
+    t_end: float | None = option(
+        "When to stop; by default, once the outcome is known.",
+        number_within,
+        0,
+        1e300,
+        default=None,
+    )
+    threshold: float = option(  # closer to 1, solver error would decide
+        "The correlation that counts as recovery.", number_within, 1e-12, 0.9999, default=0.9
+    )
+    tolerance: float = option(
+        "The flow's relative error per step.", number_within, 1e-12, 1e-3, default=1e-6
+    )
+    noise_tolerance: float = option(
+        "The relative error ε in the noise's gradient.", number_within, 0, 0.1, default=1e-5
+    )
+    memory_limit: float = option(
+        "Bytes that lazy or asymptotic noise may grow to.", positive_number, default=1e9
+    )
 
-    def __post_init__(self) -> None:
-        if one_of("device", self.device, DEVICES) == "gpu" and not self.stored:
+    @classmethod
+    def of(cls, **given: Any) -> "Options":
+        """From keywords. A method's name may come with its settings, such as `step`."""
+        for name in given:
+            one_of("option", name, DECLARED)
+        settings = {name: given.pop(name) for name in METHOD_SETTINGS if name in given}
+        method = given.pop("method", cls.method.name)
+        if isinstance(method, str):
+            method = named_method(method, settings)
+        elif settings:
             raise ValueError(
-                f'device="gpu" places a stored tensor, but noise is "{self.noise}": '
-                'pass noise="stored", or leave device out'
+                f"give {next(iter(settings))} to the method itself, or name the method"
             )
-        exact = self.stored and real_number("noise_tolerance", self.noise_tolerance) == 0
-        ranges = {
-            "threshold": (1e-12, 0.9999),  # closer to 1, solver error would decide
-            "tolerance": (1e-12, 1e-3),
-            "noise_tolerance": (0 if exact else _SMALLEST_NOISE_TOLERANCE, 0.1),
-            **({} if self.t_end is None else {"t_end": (0, 1e300)}),
-        }
-        for name, (lowest, highest) in ranges.items():
-            object.__setattr__(
-                self, name, number_within(name, getattr(self, name), lowest, highest)
-            )
-        object.__setattr__(self, "memory_limit", positive_number("memory_limit", self.memory_limit))
+        return cls(method, **given)
+
+    def flat(self) -> dict[str, Any]:
+        """The plain keywords from which `of` makes these options."""
+        plain = {each.name: getattr(self, each.name) for each in fields(self)}
+        return plain | {"method": self.method.name} | method_settings(self.method)
 
     @property
     def stored(self) -> bool:
         return self.noise in ("stored", "given")
+
+
+def method_settings(method: Any) -> dict[str, Any]:
+    return asdict(method) if is_dataclass(method) and not isinstance(method, type) else {}
+
+
+def method_kind(name: str) -> Any:
+    """The class with this name, in any case and with or without its separators."""
+    plain = {key.replace("_", ""): key for key in METHODS}
+    return METHODS[one_of("method", plain.get(re.sub(r"[-_ ]", "", name.lower()), name), METHODS)]
+
+
+def named_method(name: str, settings: dict[str, Any]) -> Method:
+    kind = method_kind(name)
+    own = {each.name: each for each in fields(kind)}
+    for key in settings.keys() - own:
+        users = (k for k, each in METHODS.items() if key in getattr(each, "__match_args__", ()))
+        raise ValueError(f"{kind.name} takes no {key}: set method to {' or '.join(users)}")
+    for key in (
+        key for key, each in own.items() if each.default is MISSING and key not in settings
+    ):
+        raise ValueError(f"{kind.name} needs a {key}")
+    return kind(**settings)
+
+
+def _fields(*kinds: Any) -> dict[str, Field[Any]]:
+    return {each.name: each for kind in kinds for each in fields(kind)}
+
+
+METHOD_SETTINGS = _fields(*METHODS.values())
+DECLARED = _fields(Options) | METHOD_SETTINGS

@@ -6,18 +6,22 @@ from collections.abc import Callable, Collection
 from decimal import Decimal, InvalidOperation
 from difflib import get_close_matches
 
+from multispike.support.formulas import evaluate
+
 Progress = Callable[[float, float], None]  # told how much is done, and of how much
 DEVICES = ("auto", "cpu", "gpu")
 
 
 def real_number(name: str, value: object) -> float:
-    """A finite float. Text counts, because YAML and shells hand over `1e3` as text."""
+    """A finite float. Text counts, because YAML and shells hand over `1e3` or `10^3` as text."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real | str):
         raise TypeError(f"{name} must be a number such as 1000 or 1e3, not {value!r}")
     try:
         number = float(value)
-    except (ValueError, OverflowError):
-        raise ValueError(f"{name} must be a number such as 1000 or 1e3, not {value!r}") from None
+    except OverflowError:
+        number = math.inf
+    except ValueError:
+        number = evaluate(name, str(value))
     if not math.isfinite(number):
         raise ValueError(f"{name} must be a finite number, not {value}")
     return number
@@ -39,11 +43,11 @@ def number_within(name: str, value: object, lowest: float, highest: float) -> fl
 
 def whole_number(name: str, value: object, minimum: int = 0) -> int:
     """An exact integer of at least `minimum`, however it is spelled."""
-    real_number(name, value)
+    number = real_number(name, value)
     try:
         exact = Decimal(str(value))  # a float would round large seeds
     except InvalidOperation:
-        raise ValueError(f"{name} must be a whole number, not {value}") from None
+        exact = Decimal(number)
     if exact != int(exact):
         raise ValueError(f"{name} must be a whole number, not {value}")
     if exact < minimum:

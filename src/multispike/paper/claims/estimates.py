@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from multispike.support.arrays import Array
+from multispike.support.intervals import exact_interval
 
 # Bonferroni: with at most MOST_INTERVALS intervals in the table, controls and printed forms
 # included, the chance that any of them misses its true value is at most TABLE_ERROR_RATE.
@@ -51,9 +52,7 @@ def proportion(outcomes: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
     hits, size = int(np.count_nonzero(outcomes)), int(np.size(outcomes))
     if size == 0:
         return Estimate(math.nan, 0.0, 1.0, 0)
-    low = stats.beta.ppf(error_rate / 2, hits, size - hits + 1) if hits else 0.0
-    high = stats.beta.isf(error_rate / 2, hits + 1, size - hits) if hits < size else 1.0
-    return Estimate(hits / size, float(low), float(high), size)
+    return Estimate(hits / size, *exact_interval(hits, size, error_rate), size)
 
 
 def with_standard_error(
@@ -73,13 +72,11 @@ def mean(samples: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
 
 def slope(x: ArrayLike, y: ArrayLike) -> Estimate:
     """The least-squares slope of independent observations, which may differ in variance."""
+    from statsmodels.regression.linear_model import OLS  # slow to load, and few steps need it
+
     across, up = (np.asarray(values, float).ravel() for values in (x, y))
-    across, up = across - across.mean(), up - up.mean()
-    spread, size = across @ across, across.size
-    value = across @ up / spread
-    leverage = 1 / size + across**2 / spread
-    error = np.linalg.norm(across * (up - value * across) / (1 - leverage)) / spread  # HC3
-    return with_standard_error(value, error, size, size - 2)
+    line = OLS(up, np.vander(across - across.mean(), 2)).fit(cov_type="HC3")
+    return with_standard_error(line.params[0], line.bse[0], across.size, line.df_resid)
 
 
 def _distance(value: float, size: int, weight: float, error_rate: float) -> Estimate:

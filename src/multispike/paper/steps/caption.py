@@ -7,6 +7,7 @@ import numpy as np
 from multispike.files import storage
 from multispike.paper.claims.estimates import proportion
 from multispike.paper.steps.gather import gather
+from multispike.simulation.outcomes import Outcome
 from multispike.simulation.run import Run
 
 
@@ -26,6 +27,7 @@ def main(
         outcome = "the weakest spike is lost and the others are recovered"
         shown = lost & (runs.recovered_count == model.rank - 1)
     share = proportion(shown, error_rate=0.05)
+    unknown = runs.outcome.isin([Outcome.UNDECIDED, Outcome.FAILED]).mean()
     storage.write_text(
         output,
         f"Correlations under gradient flow on {noisy.noise} noise, for p = {model.order}, "
@@ -37,5 +39,6 @@ def main(
         f"{_named(noisy.recovered)}, and the noiseless flow {_named(clean.recovered)}. "
         f"The outcome depends on the seed: by t = {runs.end_time.max():g}, {outcome} for "
         f"{share.value:.0%} of {share.size} seeds "
-        f"(95% interval {share.low:.0%} to {share.high:.0%}).\n",
+        f"(95% interval {share.low:.0%} to {share.high:.0%}). At that time {unknown:.0%} of the "
+        "runs were undecided: short of some spike, and still moving.\n",
     )

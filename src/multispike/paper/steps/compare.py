@@ -12,7 +12,7 @@ from multispike.support.arrays import Array
 
 PATH_TOLERANCE = 2e-3  # two devices, each within 1e-3 of the true path
 RELATIVE_TOLERANCE = 1e-6
-_COUNTS = ("sample_size", "runs", "cut_short")
+_COUNTS = ("sample_size", "runs", "stuck", "undecided", "failed")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e[-+]?\d+)?%?")
 _MOST_PER_COLUMN = 20
 

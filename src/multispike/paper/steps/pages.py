@@ -60,7 +60,7 @@ def _exponents(table: pd.DataFrame) -> tuple[str, str]:
             "Recovery of": table.outcome,
             "α in M ~ N^α": table.apply(_interval, axis=1),
             "Runs": table.runs,
-            "Cut short": table.cut_short,
+            "Undecided": table.undecided,
         }
     )
     return as_markdown(readable), as_tex(readable, "rllrr")

@@ -5,7 +5,7 @@ import pandas as pd
 
 from multispike.files import storage
 from multispike.paper.steps.publish import publish
-from multispike.plots.correlations import plot_run
+from multispike.plots.correlations import plot_paths
 from multispike.simulation.run import Run
 
 
@@ -17,4 +17,4 @@ def main(csv: str, copies: list[str], run: str, noiseless: str) -> None:
             columns[f"{prefix}_{i}_{j}"] = each.correlations[:, i, j]
     for path in copies:
         noisy.save(path)
-    publish(csv, pd.DataFrame(columns), plot_run(noisy, noiseless=clean))
+    publish(csv, pd.DataFrame(columns), plot_paths(noisy.paths(), noiseless=clean.paths()))

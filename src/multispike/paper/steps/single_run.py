@@ -1,11 +1,14 @@
-"""Step: one run of the flow, and the noiseless flow from the same start."""
+"""Step: one run, and the noiseless flow from the same start."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from multispike.files import storage
 from multispike.model.spiked import Model
+from multispike.simulation.driver import solve
+from multispike.simulation.problem import Schedule, prepare
 from multispike.simulation.single import simulate
 
 _POINTS = 600
@@ -23,11 +26,20 @@ def main(
     for path in start:
         fields = storage.read(path)[1]
         options |= {"spikes": fields["spikes"], "start": fields["start"]}
-    end = options.pop("t_end")
-    if end:  # a fixed grid lets the artifact check compare paths point by point
-        fastest = max(spiked.couplings.max(), 1 / end)
-        options["times"] = np.append(0, np.geomspace(0.1 / fastest, end, _POINTS))
-    result = simulate(spiked, seed=seed, t_end=None if end else end, **options)
-    options |= {"noise": "none", "device": "auto", "times": result.times, "noise_tolerance": 0.1}
-    simulate(spiked, seed=seed, **options).save(noiseless)
+    problem = prepare(spiked, seed=seed, **options)
+    schedule = problem.schedule
+    if (
+        schedule.end and not schedule.open_ended
+    ):  # a fixed grid lets the artifact check compare paths
+        fastest = max(spiked.couplings.max(), 1 / schedule.end)
+        times = np.append(0, np.geomspace(0.1 / fastest, schedule.end, _POINTS))
+        problem = replace(problem, schedule=Schedule(schedule.end, times))
+    result = solve(problem)
     result.save(run)
+    shared = {
+        key: options[key] for key in ("spikes", "start", "threshold", "tolerance") if key in options
+    }
+    times = result.times * (
+        not result.method.counts_iterations
+    )  # iterations are no time of the flow
+    simulate(spiked, seed=seed, noise="none", times=times, **shared).save(noiseless)

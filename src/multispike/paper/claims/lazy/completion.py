@@ -1,16 +1,18 @@
 """Draw the rest of a lazy tensor, and rerun the path on the whole of it."""
 
+from dataclasses import replace
+from typing import cast
+
 import numpy as np
 
-from multispike.model import starts
-from multispike.model.objective import Dynamics
 from multispike.model.spiked import Model
 from multispike.noise.lazy import LazyNoise
 from multispike.paper.claims.estimates import Estimate, mean, proportion, slope
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
 from multispike.paper.claims.verdict import Check, Findings, Prediction
-from multispike.simulation.driver import Schedule, follow
+from multispike.simulation.driver import solve
+from multispike.simulation.problem import prepare
 from multispike.support.arrays import Array
 
 MODEL, TIMES = Model(100, 3, (3, 2, 1), 100), np.linspace(0, 10, 201)
@@ -18,29 +20,20 @@ TOLERANCES = (1e-3, 1e-4, 1e-5)  # the last is the default
 FAULT = "lazy gradients 5% too large"
 
 
-class Inflated(LazyNoise):
-    def gradient(self, columns: Array) -> Array:
-        return 1.05 * super().gradient(columns)
-
-
-def completion_error(
-    model: Model, seed: int, tolerance: float, kind: type[LazyNoise] = LazyNoise
-) -> float:
+def completion_error(model: Model, seed: int, tolerance: float, inflation: float = 1.0) -> float:
     """The largest difference in m between a lazy path and a tight solve on its completed tensor."""
-    start, rng = starts.uniform_start(model, seed), starts.stream(seed, starts.Stream.NOISE)
-    lazy = kind(model.dimension, model.order, model.rank, start.shape[1], rng, tolerance, 1e9)
-    dynamics, schedule = Dynamics.of(model), Schedule(TIMES[-1], TIMES)
-    first = follow(dynamics, lazy, start, schedule, tolerance=1e-6, threshold=0.9)
-    whole = lazy.completed(start.shape[1])
-    second = follow(dynamics, whole, start, schedule, tolerance=1e-8, threshold=0.9)
+    problem = prepare(model, seed=seed, noise="lazy", noise_tolerance=tolerance, times=TIMES)
+    first = solve(replace(problem, objective=problem.objective.scaled(noise=inflation)))
+    whole = cast(LazyNoise, problem.noise).completed(problem.start.shape[1])
+    second = solve(replace(problem, noise=whole, options=replace(problem.options, tolerance=1e-8)))
     return float(np.abs(first.correlations - second.correlations).max())
 
 
-def errors(lab: Lab, planned: int, kind: type[LazyNoise]) -> Array:
+def errors(lab: Lab, planned: int, inflation: float) -> Array:
     """As [tolerance, sample]."""
     return np.array(
         [
-            [completion_error(MODEL, seed, each, kind) for seed in lab.seeds(planned)]
+            [completion_error(MODEL, seed, each, inflation) for seed in lab.seeds(planned)]
             for each in TOLERANCES
         ]
     )
@@ -51,7 +44,7 @@ def order_of_convergence(values: Array) -> Estimate:
 
 
 def study(lab: Lab) -> Findings:
-    good, bad = errors(lab, 70, LazyNoise), errors(lab, 25, Inflated)
+    good, bad = errors(lab, 70, 1.0), errors(lab, 25, 1.05)
     checks = [
         Check(
             "Lazy noise: completion",

@@ -25,7 +25,7 @@ def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
     for _, stored in sweep.groupby("point"):
         row = stored.iloc[0]
         model = Model(row.dimension, row.order, row.snrs.split(), row.samples)
-        options = {"seeds": stored.seed, "t_end": row.end_time, "progress": False}
+        options = {"seeds": stored.seed, "t_end": row.end_time, "noise": "lazy", "progress": False}
         lazy, loose = ensemble(model, **options), ensemble(model, **options, **LOOSE)
         faulty = ensemble(replace(model, samples=model.samples / 100), **options, **LOOSE)
         checks += [

@@ -32,7 +32,10 @@ def dense_outcomes(lab: Lab, model: Model, planned: int) -> Array:
 
 
 def lazy_outcomes(lab: Lab, model: Model, planned: int) -> Array:
-    runs = (simulate(model, seed=seed, times=[END], **LOOSE) for seed in lab.seeds(planned))
+    runs = (
+        simulate(model, seed=seed, noise="lazy", times=[END], **LOOSE)
+        for seed in lab.seeds(planned)
+    )
     return np.array([(run.risk[-1], run.correlations[-1, 0, 0]) for run in runs])
 
 

@@ -7,7 +7,7 @@ from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, computed, worst_error
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import curve, stacked
-from multispike.paper.claims.tensor.setups import with_drift
+from multispike.paper.claims.tensor.setups import run_on, with_drift
 from multispike.paper.claims.verdict import Check, Findings, Prediction, near
 from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
@@ -18,8 +18,10 @@ STRENGTHS = np.array([0.25, 1, 2, 4, 8])  # Mλ², on both sides of the threshol
 
 
 def energies(lab: Lab, order: int, variance: float = 1.0) -> Array:
-    model = with_drift(Model(DIMENSION, order, (1,), 1 / variance), 0)
-    return simulate(model, seed=lab.seed(), times=TIMES, noise_tolerance=1e-4).risk
+    model = Model(DIMENSION, order, (1,), 1 / variance)
+    return run_on(
+        model, with_drift(model, 0), seed=lab.seed(), times=TIMES, noise_tolerance=1e-4
+    ).risk
 
 
 def extrapolated(energy: Array) -> Estimate:

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from multispike.model import theory
+from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, mean, proportion, slope
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, curve, stacked
-from multispike.paper.claims.tensor.setups import with_drift
+from multispike.paper.claims.tensor.setups import run_on, with_drift
 from multispike.paper.claims.verdict import Check, Findings, Prediction, Printed, near
 from multispike.simulation.options import LOOSE
-from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
 ORDER, SNRS, DIMENSIONS = 3, np.array([1.0, 0.8, 0.6]), (1e3, 1e5, 1e7, 1e9)
@@ -26,15 +26,16 @@ _WINDOW = 0.03 * (1 - np.cos(np.linspace(0, math.pi, 9)))
 _PATH = np.linspace(0, 3, 61)
 
 
-def noise_only(dimension: float, excess: float) -> Model:
-    return with_drift(Model(dimension, ORDER, SNRS, dimension ** (-2 * excess)), 0)
+def noise_only(dimension: float, excess: float) -> tuple[Model, Objective]:
+    model = Model(dimension, ORDER, SNRS, 1)
+    return model, with_drift(model, 0).scaled(noise=dimension**excess)
 
 
 def derivatives(lab: Lab, dimension: float, planned: int, excess: float = 0.0) -> Array:
     """√N·L₀ᵏmᵢⱼ/λⱼᵏ as [sample, k, entry], for k = 0 to 3."""
-    model, times, samples = noise_only(dimension, excess), _WINDOW / dimension**excess, []
+    setup, times, samples = noise_only(dimension, excess), _WINDOW / dimension**excess, []
     for seed in lab.seeds(planned):
-        run = simulate(model, seed=seed, times=times, tolerance=1e-9, noise_tolerance=1e-6)
+        run = run_on(*setup, seed=seed, times=times, tolerance=1e-9, noise_tolerance=1e-6)
         taylor = polynomial.polyfit(times, run.correlations.reshape(len(times), -1), 5)
         samples.append([math.factorial(k) * taylor[k] / np.tile(SNRS, 3) ** k for k in range(4)])
     return math.sqrt(dimension) * np.array(samples)
@@ -42,9 +43,9 @@ def derivatives(lab: Lab, dimension: float, planned: int, excess: float = 0.0) -
 
 def extremes(lab: Lab, dimension: float, planned: int, excess: float = 0.0) -> Array:
     """The largest |H₀|/N and ‖∇H₀‖/√N on each path, over Σλ. They bound the suprema from below."""
-    model, times = noise_only(dimension, excess), _PATH / dimension**excess
+    setup, times = noise_only(dimension, excess), _PATH / dimension**excess
     risks = np.array(
-        [simulate(model, seed=k, times=times, **LOOSE).risk for k in lab.seeds(planned)]
+        [run_on(*setup, seed=k, times=times, **LOOSE).risk for k in lab.seeds(planned)]
     )
     steepest = np.sqrt(-np.diff(risks).min(axis=1) / times[1])  # dH₀/dt = −‖∇H₀‖²
     return np.array([np.abs(risks).max(axis=1), steepest]) / SNRS.sum()

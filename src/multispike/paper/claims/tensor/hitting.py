@@ -22,8 +22,8 @@ WEAK_DRIFT = "drift with p − 1 for the factor p"
 
 
 def first_arrivals(lab: Lab, model: Model, planned: int, factor: float = 1.0) -> list[Run]:
-    flow, seeds = with_drift(model, factor), typical_seeds(lab, model, planned)
-    return [run_past(model, seed, 0, flow, tolerance=1e-5, noise_tolerance=1e-3) for seed in seeds]
+    fault, seeds = with_drift(model, factor), typical_seeds(lab, model, planned)
+    return [run_past(model, seed, 0, fault, tolerance=1e-5, noise_tolerance=1e-3) for seed in seeds]
 
 
 def log_times(runs: list[Run]) -> Array:
@@ -32,7 +32,7 @@ def log_times(runs: list[Run]) -> Array:
 
 def delay(runs: list[Run]) -> Estimate:
     """The mean log ratio of the first hitting time to (1.12)."""
-    due = [theory.predicted_times(run.model, run.start_correlations, 0.9).min() for run in runs]
+    due = [run.predicted_times.min() for run in runs]
     return mean(log_times(runs) - np.log(due))
 
 
@@ -116,7 +116,7 @@ def _example(lab: Lab) -> list[pd.DataFrame]:
     model = proven_regime(1e8, 3)
     seed, shares = typical_seeds(lab, model, 1)[0], np.linspace(0, 0.9, 46)
     due = run_past(model, seed, 0).times[-1] / 2
-    run = simulate(model, seed=seed, times=due * shares)
+    run = simulate(model, seed=seed, noise="lazy", times=due * shares)
     paths = {
         "flow": run.correlations,
         "theory: lower envelope": envelope(run, 1 - ENVELOPE),

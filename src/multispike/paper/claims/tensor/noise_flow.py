@@ -14,9 +14,8 @@ from multispike.paper.claims.estimates import Estimate, distance_from_law, propo
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, curve, stacked
 from multispike.paper.claims.tensor.concentration import exact_law
-from multispike.paper.claims.tensor.setups import with_drift
+from multispike.paper.claims.tensor.setups import run_on, with_drift
 from multispike.paper.claims.verdict import ALMOST_ALWAYS, Check, Findings, Printed, near
-from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
 SNRS, DIMENSIONS, TIMES = (1.0, 0.7), (16, 40, 100), np.linspace(0, 3, 61)
@@ -25,9 +24,12 @@ FAULT = "spikes left in the noise"
 
 def paths(lab: Lab, dimension: int, planned: int, signal: float = 0.0) -> tuple[Array, Array]:
     """√N·m₁₁ and H₀/N, as [sample, time]. A `signal` of order one lets the spikes be found."""
-    model = with_drift(Model(dimension, 3, SNRS, 1), signal * math.sqrt(dimension))
+    model = Model(dimension, 3, SNRS, 1)
+    objective = with_drift(model, signal * math.sqrt(dimension))
     options: dict[str, Any] = {"noise": "stored", "device": "cpu", "threads": 1, "tolerance": 1e-5}
-    runs = [simulate(model, seed=seed, times=TIMES, **options) for seed in lab.seeds(planned)]
+    runs = [
+        run_on(model, objective, seed=seed, times=TIMES, **options) for seed in lab.seeds(planned)
+    ]
     scaled = math.sqrt(dimension) * np.array([run.correlations[:, 0, 0] for run in runs])
     return scaled, np.array([run.risk for run in runs])
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from multispike.model import theory
+from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, proportion
 from multispike.paper.claims.lab import Lab
@@ -22,6 +23,7 @@ from multispike.paper.claims.tensor.setups import (
 )
 from multispike.paper.claims.verdict import ALMOST_ALWAYS, Check, Findings, Printed
 from multispike.simulation.options import LOOSE
+from multispike.simulation.outcomes import Outcome
 from multispike.simulation.run import Run
 
 ODD, EVEN = proven_regime(1e10, 3), proven_regime(1e8, 4)
@@ -30,10 +32,10 @@ NEGATED = "drift of the wrong sign"
 
 
 def finished(
-    lab: Lab, model: Model, planned: int, flow: Model | None = None, pair: int = -1
+    lab: Lab, model: Model, planned: int, fault: Objective | None = None, pair: int = -1
 ) -> list[Run]:
     seeds = typical_seeds(lab, model, planned)
-    return [run_past(model, seed, pair, flow, keep_path=False, **LOOSE) for seed in seeds]
+    return [run_past(model, seed, pair, fault, keep_path=False, **LOOSE) for seed in seeds]
 
 
 def share(runs: list[Run], event: Callable[[Run], object]) -> Estimate:
@@ -41,7 +43,7 @@ def share(runs: list[Run], event: Callable[[Run], object]) -> Estimate:
 
 
 def complete(run: Run) -> bool:
-    return len(run.recovered) == run.model.rank
+    return run.outcome is Outcome.RECOVERED
 
 
 def as_predicted(run: Run) -> bool:
@@ -78,11 +80,11 @@ def trapped(run: Run) -> bool:
 
 
 def study(lab: Lab) -> Findings:
-    def flat(model: Model) -> Model:
+    def flat(model: Model) -> Objective:
         return with_drift(model, model.order * 4 / model.couplings)
 
-    def noisy(model: Model) -> Model:
-        return replace(model, samples=model.dimension ** (model.order - 2) / 10)
+    def noisy(model: Model) -> Objective:
+        return Objective.of(replace(model, samples=model.dimension ** (model.order - 2) / 10))
 
     def incomplete(runs: list[Run]) -> list[Run]:
         return [run for run in runs if len(run.predicted) < run.model.rank]

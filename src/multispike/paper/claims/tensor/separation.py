@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, mean, proportion
 from multispike.paper.claims.lab import Lab
@@ -20,7 +21,7 @@ FLAT_DRIFT = "equal SNRs"
 
 
 def exact(runs: list[Run]) -> Estimate:
-    return proportion([(np.abs(run.correlations[-1].diagonal()) >= 0.9).all() for run in runs])
+    return proportion([sum(i == j for i, j in run.recovered) == run.model.rank for run in runs])
 
 
 def subspace_overlaps(runs: list[Run]) -> Array:
@@ -37,11 +38,11 @@ def separated_runs(
 ) -> list[Run]:
     model = proven_regime(1e8, order, (1, 1 / ratio, 1 / ratio**2))
     if order % 2 and not positive:
-        # Noise may free a trapped strong estimator at any time, which float64 must then resolve.
+        # A trapped strong estimator wanders in the noise until the weakest is due, at a cost.
         model = proven_regime(1e5, order, model.snrs[:2])
-    flow = replace(model, snrs=model.snrs[-1:] * 3) if flat else model
+    fault = Objective.of(replace(model, snrs=model.snrs[-1:] * 3)) if flat else None
     seeds = typical_seeds(lab, model, planned, lambda m: not positive or m.diagonal().min() > 0)
-    return [run_past(model, seed, -1, flow, keep_path=False, **LOOSE) for seed in seeds]
+    return [run_past(model, seed, -1, fault, keep_path=False, **LOOSE) for seed in seeds]
 
 
 def study(lab: Lab) -> Findings:

@@ -3,26 +3,34 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import astuple
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from multispike.model import starts, theory
+from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.paper.claims.lab import Lab
+from multispike.simulation.driver import solve
+from multispike.simulation.problem import prepare
 from multispike.simulation.run import Run
-from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
 SNRS = (3.0, 2.0, 1.0)
 _SMALLEST_START = 0.02  # γ₂ of Condition 1
 
 
-def with_drift(model: Model, factor: float | Array) -> Model:
-    """The model with the signal's couplings multiplied: 0 for the noise alone, else a fault."""
-    couplings = factor * model.couplings
-    return type("Altered", (Model,), {"couplings": couplings})(*astuple(model))
+def with_drift(model: Model, factor: float | Array) -> Objective:
+    """The objective with the signal multiplied: 0 for the noise alone, else a planted fault."""
+    return Objective.of(model).scaled(signal=factor)
+
+
+def run_on(model: Model, objective: Objective | None, **options: Any) -> Run:
+    """Run the model's start under an objective, by default its own, on exact noise."""
+    options.setdefault("noise", "lazy")
+    problem = prepare(model, **options)
+    return solve(replace(problem, objective=objective or problem.objective))
 
 
 def proven_regime(dimension: float, order: int, snrs: tuple[float, ...] = SNRS) -> Model:
@@ -44,10 +52,9 @@ def typical_seeds(
     return list(itertools.islice(candidates, lab.size(planned)))
 
 
-def run_past(model: Model, seed: int, pair: int, flow: Model | None = None, **options: Any) -> Run:
-    """Run to twice the time at which `model` predicts its first (0) or last (−1) pair.
-
-    `flow` is the model really simulated, if it is a faulty one. It shares the start.
-    """
+def run_past(
+    model: Model, seed: int, pair: int, fault: Objective | None = None, **options: Any
+) -> Run:
+    """Run to twice the time at which the model predicts its first (0) or last (−1) pair."""
     due = theory.selection_times(model, starts.start_correlations(model, seed))[pair]
-    return simulate(flow or model, seed=seed, t_end=2 * due, **options)
+    return run_on(model, fault, seed=seed, t_end=2 * due, **options)

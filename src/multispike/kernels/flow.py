@@ -1,0 +1,169 @@
+"""The right-hand side of the flow, and linear solves with its Jacobian.
+
+    dU/dt = F − U·A + U·(S ∘ (UᵀU − I)),    A = (UᵀF + FᵀU)/2.
+
+The last term vanishes on the manifold. Without it the manifold repels wherever A is negative. Its
+weights S also make the stiff part of the Jacobian triangular for orthogonal spikes at order 3 and
+up, so that its diagonal serves. The noise's Hessian is left out, since it would cost tensor passes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from multispike.kernels.compiler import inline, kernel
+from multispike.kernels.geometry import (
+    Terms,
+    correlation,
+    fill_force,
+    fill_mixed,
+    fill_symmetric,
+)
+from multispike.kernels.linear import add_product, extend_frame, overlaps, power
+from multispike.support.arrays import Array
+
+_SMALLEST_PIVOT = 0.5  # of I − γJ; beyond it a growing mode is left to the error test
+
+
+class Motion(NamedTuple):
+    velocity: Array
+    force: Array
+    mixing: Array  # velocity = force + mixing @ columns
+    restoring: Array  # S
+
+
+@kernel
+def motion_at(columns: Array, gradient: Array, terms: Terms) -> Motion:
+    size = len(columns)
+    velocity, force = np.empty(columns.shape), np.empty(columns.shape)
+    mixing, gram, restoring = np.empty((size, size)), np.empty((size, size)), np.empty((size, size))
+    fill_force(force, columns, gradient, terms)
+    fill_symmetric(mixing, columns, force, -1.0)
+    fill_symmetric(gram, columns, columns, 1.0)
+    bounds = np.zeros(size)  # Gershgorin: A is at least diag(bounds)
+    for j in range(size):
+        for k in range(size):
+            bounds[j] -= mixing[j, j] if j == k else abs(mixing[j, k])
+    for j in range(size):
+        for k in range(size):
+            restoring[j, k] = (bounds[j] + bounds[k] - max(abs(bounds[j]), abs(bounds[k]))) / 2
+            mixing[j, k] += restoring[j, k] * (gram[j, k] - (j == k))
+    fill_mixed(velocity, force, mixing, columns)
+    return Motion(velocity, force, mixing, restoring)
+
+
+@inline
+def curvature(columns: Array, terms: Terms, spike: int, estimator: int) -> float:
+    value = correlation(columns, terms, spike, estimator)
+    return (terms.order - 1) * terms.couplings[spike, estimator] * power(value, terms.order - 2)
+
+
+@kernel
+def solve_diagonal(
+    residual: Array, gamma: float, columns: Array, motion: Motion, terms: Terms
+) -> None:
+    """Overwrite `residual` with (I − γJ)⁻¹ of it, for the diagonal of J."""
+    rank = len(terms.couplings)
+    for j in range(len(columns)):
+        for i in range(rank):
+            slope = curvature(columns, terms, i, j) * terms.spikes[i, i] ** 2
+            rate = slope + motion.mixing[j, j]
+            for k in range(len(columns)):
+                m = columns[k, i]
+                change = m * m * motion.restoring[j, k] - m * (motion.force[k, i] + m * slope) / 2
+                rate += 2 * change if j == k else change
+            residual[j, i] /= max(1 - gamma * rate, _SMALLEST_PIVOT)
+        scale = 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
+        for axis in range(np.uintp(rank), np.uintp(residual.shape[1])):
+            residual[j, axis] *= scale
+
+
+@kernel
+def solve_coupled(
+    residual: Array, gamma: float, columns: Array, gradient: Array, motion: Motion, terms: Terms
+) -> None:
+    """The same with all of J on the span of the spikes and the estimators.
+
+    At order 2, estimators with similar weights turn into each other at a rate that is a small
+    difference of large entries. Overlapping spikes couple the estimators too.
+    """
+    rank, size, width = len(terms.couplings), len(columns), columns.shape[1]
+    basis = np.zeros((rank + size, width))
+    for i in range(rank):
+        basis[i, i] = 1
+    span = extend_frame(basis, rank, rank + size, columns, 1e-14)
+    inside = overlaps(residual, basis, span)
+    point, force = overlaps(columns, basis, span), overlaps(motion.force, basis, span)
+    noise = known_hessian(point, overlaps(gradient, basis, span), span, terms.order)
+    system = np.zeros((size * span, size * span + 1))
+    hessian, turn = np.empty(span), np.empty(size)
+    for j in range(size):
+        for b in range(span):  # the response to moving estimator j along axis b
+            for a in range(span):
+                hessian[a] = -terms.noise_weights[j] * noise[a, b]
+            for i in range(b, rank):
+                slope = curvature(columns, terms, i, j) * terms.spikes[i, b]
+                for a in range(i + 1):
+                    hessian[a] += slope * terms.spikes[i, a]
+            for k in range(size):
+                turn[k] = motion.restoring[j, k] * point[k, b] - force[k, b] / 2
+                for a in range(span):
+                    turn[k] -= point[k, a] * hessian[a] / 2
+            moved = j * span + b
+            for k in range(size):
+                system[k * span + b, moved] -= gamma * motion.mixing[k, j]
+                for a in range(span):
+                    system[k * span + a, moved] -= gamma * turn[k] * point[j, a]
+                    hessian[a] += turn[k] * point[k, a]
+            for a in range(span):
+                system[j * span + a, moved] -= gamma * hessian[a]
+            system[moved, moved] += 1
+            system[moved, -1] = inside[j, b]
+            inside[j, b] = -inside[j, b]
+    eliminate(system)
+    add_product(residual, inside, basis, (0, span), (0, width))
+    for j in range(size):
+        scale = 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
+        for axis in range(width):
+            residual[j, axis] *= scale
+        for b in range(span):
+            inside[j, b] = system[j * span + b, -1]
+    add_product(residual, inside, basis, (0, span), (0, width))
+
+
+@inline
+def known_hessian(point: Array, gradient: Array, span: int, order: int) -> Array:
+    """What the gradients reveal of the noise's Hessian H: at order 2, they are H @ u."""
+    hessian = np.zeros((span, span))
+    for j in range(len(point) if order == 2 else 0):
+        for k in range(len(point)):
+            shared = 0.0
+            for a in range(span):
+                shared += point[j, a] * gradient[k, a]
+            for a in range(span):
+                for b in range(span):
+                    hessian[a, b] -= shared * point[j, a] * point[k, b]
+        for a in range(span):
+            for b in range(span):
+                hessian[a, b] += gradient[j, a] * point[j, b] + point[j, a] * gradient[j, b]
+    return hessian
+
+
+@kernel
+def eliminate(system: Array) -> None:
+    """Gaussian elimination with row pivots. The last column is the right side, and the result."""
+    size = len(system)
+    for k in range(size):
+        best = k
+        for row in range(k + 1, size):
+            best = row if abs(system[row, k]) > abs(system[best, k]) else best
+        for column in range(k, size + 1):
+            system[k, column], system[best, column] = system[best, column], system[k, column]
+        for row in range(k + 1, size):
+            ratio = system[row, k] / system[k, k]
+            for column in range(np.uintp(k + 1), np.uintp(size + 1)):
+                system[row, column] -= ratio * system[k, column]
+    for k in range(size - 1, -1, -1):
+        system[k, size] /= system[k, k]
+        for row in range(k):
+            system[row, size] -= system[row, k] * system[k, size]

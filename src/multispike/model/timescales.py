@@ -1,0 +1,62 @@
+"""How long each estimator needs, which sets the default length of a run."""
+
+import math
+
+import numpy as np
+
+from multispike.model import theory
+from multispike.model.spiked import Model
+from multispike.support.arrays import Array
+
+# Noise time is μt/√M: in one unit of it, the noise turns an estimator through a large angle.
+NOISE_TIME = 10  # what the weakest estimator gets
+LONGEST_NOISE_TIME = 300  # what any gets while it is lost; the cost of the noise grows with it
+TIED = 1e-4  # at order 2, SNRs or weights this close in relative terms count as equal
+_FOLDS = 60  # at order 2, e-folds of the slowest mode to converge and be seen at rest
+_NOISELESS_MARGIN = 1e8  # steps lengthen geometrically without noise, so a long wait is cheap
+_LATEST = 1e300
+
+
+def horizon(model: Model, correlations: Array, *, noisy: bool) -> float:
+    """A time by which every estimator has had its chance."""
+    weakest = min((weight for weight in model.weights if weight), default=0)
+    if not weakest or not (noisy or any(model.snrs)):
+        return 1.0  # nothing moves
+    if model.order == 2 and (rate := slowest_sorting(model)) < math.inf:
+        return (math.log(model.dimension) + _FOLDS) / rate
+    if noisy:
+        return NOISE_TIME * math.sqrt(model.samples) / weakest
+    couplings = model.couplings
+    typical = model.dimension ** (model.order / 2 - 1) / couplings[couplings > 0].min()
+    due = theory.predicted_times(model, correlations)
+    latest = float(max(typical, due[np.isfinite(due)].max(initial=0)))
+    return min(_NOISELESS_MARGIN * latest, _LATEST)
+
+
+def noise_times(model: Model) -> Array:
+    """How long each estimator may wander in a default run with noise."""
+    end = horizon(model, np.zeros((model.rank, model.estimators)), noisy=True)
+    times = np.array(model.weights) * (end / math.sqrt(model.samples))
+    return np.minimum(times, LONGEST_NOISE_TIME)
+
+
+def ties(falling: Array) -> Array:
+    """Whether each value but the last counts as equal to the next."""
+    return falling[1:] >= (1 - TIED) * falling[:-1]
+
+
+def slowest_sorting(model: Model) -> float:
+    """At order 2, estimators a and b sort themselves at the rate (λₐ − λ_b)(μₐ − μ_b).
+
+    Here λ runs over the signal's eigenvalues, and both lists are sorted and padded with zeros.
+    """
+    snrs, size = np.array(model.snrs), max(model.rank, model.estimators) + 1
+    if model.spike_overlaps is not None:
+        snrs = np.linalg.eigvalsh(np.sqrt(np.outer(snrs, snrs)) * model.spike_overlaps)
+        snrs[snrs < 1e-12 * snrs.max()] = 0
+    rates = np.ones((size, size))
+    for values in (snrs, np.array(model.weights)):
+        falling = np.pad(np.sort(values)[::-1], (0, size - len(values)))
+        gaps = falling[:, None] - falling
+        rates *= np.where(gaps > TIED * falling[:, None], gaps, 0)
+    return float(rates[rates > 0].min(initial=math.inf))

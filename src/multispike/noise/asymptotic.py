@@ -1,0 +1,98 @@
+"""Noise without a core, for large N, at any order from 3. docs/noise.md derives it.
+
+Let ψₖ be the orthonormalised powers of the points met so far, ζₖ independent N(0, p·I) vectors, and
+aₖ the coefficient of u on ζₖ. Up to terms that vanish as N grows,
+
+    ∇f(u) = Σₖ ψₖ(u)·ζₖ + pN·Σₖ aₖ·∇ψₖ(u).
+"""
+
+import math
+
+import numpy as np
+
+from multispike.kernels import asymptotic
+from multispike.kernels.asymptotic import Draws
+from multispike.kernels.rows import with_room
+from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
+from multispike.support.arrays import Array
+from multispike.support.resources import gigabytes
+
+SMALLEST_DIMENSION = 1000  # from here on, `benchmarks/asymptotic.py` finds no bias of 0.02
+DIMENSIONS_PER_ESTIMATOR = 250  # about the axes that one opens by noise time 30
+FILLED = 0.8  # the share of the N axes that may be opened; beyond it the aₖ lose their meaning
+_NEARLY = 0.9
+# A gradient costs the square of the number of points. This much takes some twenty seconds, and
+# beyond four estimators a default run may use more.
+_DEFAULT_WORK, _FEW_ESTIMATORS = 1e10, 4
+
+
+def smallest_dimension(estimators: int) -> int:
+    return max(SMALLEST_DIMENSION, DIMENSIONS_PER_ESTIMATOR * estimators)
+
+
+class AsymptoticNoise(RecallingNoise):
+    """For a start on the first `rows` axes. On a `rough` path, recall is not worth trying."""
+
+    def __init__(
+        self,
+        dimension: int,
+        order: int,
+        rows: int,
+        rng: np.random.Generator,
+        tolerance: float,
+        memory_limit: float,
+        rough: bool = False,
+    ) -> None:
+        super().__init__(dimension, order, rows, tolerance)
+        self.rng, self.memory_limit, self.rough = rng, memory_limit, rough
+        self._work = 0.0
+        self.draws = Draws(np.zeros((0, 0)), np.zeros(0, np.int64), 0, rows, dimension)
+
+    def gradient(self, columns: Array) -> Array:
+        if not self.rough:
+            self._work += (self.count / max(len(columns) / _FEW_ESTIMATORS, 1)) ** 2
+            return super().gradient(columns)
+        likeness = self.remember(columns, self._draw_for_point, self.tolerance**2)
+        gradient = self.blank(columns)
+        asymptotic.field(gradient, columns, likeness, self.memory, self.draws)
+        return gradient
+
+    def recall(self, gradient: Array, missed: Array, columns: Array) -> float:
+        return asymptotic.recall_field(gradient, missed, columns, self.memory, self.draws)
+
+    def explore(self, columns: Array, missed: Array) -> None:
+        self.remember(columns[missed > self.tolerance**2], self._draw_for_point)
+
+    def normal_vector(self, rng: np.random.Generator) -> Array:
+        self._check_budget()
+        vector = super().normal_vector(rng)
+        triangle, of_points, count, first_axis, _ = self.draws
+        triangle = with_room(triangle, count + 1, count + 1)
+        triangle[count, : count + 1] = vector[first_axis:]
+        of_points = of_points if count < len(of_points) else np.resize(of_points, len(triangle))
+        self.draws = Draws(triangle, of_points, count + 1, first_axis, self.dimension)
+        return vector
+
+    def nearly_spent(self) -> bool:
+        crowded = self.rows > _NEARLY * FILLED * self.dimension
+        return not self.rough and (crowded or self._work > _DEFAULT_WORK)
+
+    def _draw_for_point(self, *unused: object) -> Array:
+        draw = math.sqrt(self.order) * self.normal_vector(self.rng)
+        triangle, of_points, count, first_axis, _ = self.draws
+        triangle[count - 1, :count], of_points[self.count] = draw[first_axis:], count - 1
+        return draw[None]
+
+    def _check_budget(self) -> None:
+        if self.rows >= FILLED * self.dimension:
+            raise MemoryError(
+                f"the path has opened {self.rows} of the {self.dimension} axes, which is too many "
+                'for asymptotic noise: shorten the run, raise the dimension or use noise="stored"'
+            )
+        entries = self.count * (self.count + 2 * self.rows) / 2 + self.draws.size**2 / 2
+        if GROWING_ENTRY * entries > self.memory_limit:  # the zero halves are never touched
+            raise MemoryError(
+                f"asymptotic noise has {self.count} points and outgrows memory_limit = "
+                f"{gigabytes(self.memory_limit)}: shorten the run, or raise noise_tolerance "
+                f"(now {self.tolerance:g}) or memory_limit"
+            )

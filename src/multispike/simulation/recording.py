@@ -1,0 +1,107 @@
+"""What is kept of a path: samples, and the times at which correlations passed the threshold."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+
+from multispike.kernels.geometry import has_crossed
+from multispike.kernels.recording import measure
+from multispike.methods.protocol import Stepper
+from multispike.simulation.outcomes import strengths, subspaces
+from multispike.simulation.problem import Problem
+from multispike.support.arrays import Array
+
+MOST_SAMPLES = 10_000  # beyond this, every other one is dropped
+
+
+class Hits:
+    """When each correlation, and each subspace, reached the threshold to stay there so far."""
+
+    def __init__(self, problem: Problem, stepper: Stepper) -> None:
+        self.stepper, self.objective = stepper, problem.objective
+        self.threshold, self.groups = problem.options.threshold, subspaces(problem.model)
+        self.above = self._strengths(stepper.columns) >= self.threshold
+        self.times = np.where(self.above, 0.0, math.inf)
+        self.subspace_times = np.full(problem.model.estimators, math.inf)
+        self.note(0.0)
+
+    def note(self, back: float) -> None:
+        """Look at the last step, up to a share `back` of it before its end."""
+        columns = self.stepper.interpolate(back) if back else self.stepper.columns
+        if has_crossed(columns, self.objective.terms, self.threshold, self.above):
+            now = self._strengths(columns) >= self.threshold
+            self.times[~now] = math.inf
+            for i, j in np.argwhere(now & ~self.above):
+                self.times[i, j] = self._crossing(partial(self._strength, (i, j)), back)
+            self.above = now
+        for group in self.groups:
+            level = partial(self._cosine, group.cosines)
+            if level(columns) < self.threshold:
+                self.subspace_times[group.estimators] = math.inf
+            elif self.subspace_times[group.estimators[0]] == math.inf:
+                self.subspace_times[group.estimators] = self._crossing(level, back)
+
+    def _strengths(self, columns: Array) -> Array:
+        return strengths(self.objective.order, self.objective.correlations(columns))
+
+    def _strength(self, pair: tuple[int, int], columns: Array) -> float:
+        return float(self._strengths(columns)[pair])
+
+    def _cosine(self, cosines: Callable[[Array], Array], columns: Array) -> float:
+        return float(cosines(self.objective.correlations(columns))[-1])
+
+    def _crossing(self, level: Callable[[Array], float], back: float) -> float:
+        stepper = self.stepper
+        if not stepper.smooth or not stepper.length:
+            return stepper.time
+        # SciPy keeps its function in a reference cycle, so a closure would keep the tensor alive.
+        about = (level, stepper, self.threshold)
+        share = 1.0 if _excess(1.0, *about) >= 0 else brentq(_excess, back, 1.0, about)
+        return max(stepper.time - share * stepper.length, 0.0)
+
+
+def _excess(
+    back: float, level: Callable[[Array], float], stepper: Stepper, threshold: float
+) -> float:
+    return level(stepper.interpolate(back)) - threshold
+
+
+class Path(NamedTuple):
+    times: Array
+    correlations: Array  # of the estimators scaled to unit length
+    risk: Array
+    constraint_error: float  # the largest entry of |UᵀU − I|
+
+
+class Samples:
+    def __init__(self, problem: Problem, stepper: Stepper) -> None:
+        self.stepper, self.objective = stepper, problem.objective
+        self.times: list[float] = []
+        self._measures: list[Array] = []
+        self._offered, self._stride, self._error = 0, 1, 0.0
+
+    def add(self, time: float, columns: Array) -> None:
+        rank, size = self.objective.couplings.shape
+        values, gradient = np.empty((rank + 1, size)), self.stepper.noise_gradient(columns)
+        self._error = max(self._error, measure(values, columns, gradient, self.objective.terms))
+        self.times.append(time)
+        self._measures.append(values)
+
+    def offer(self) -> None:
+        """Sample the present state, unless a long run is being thinned."""
+        self._offered += 1
+        if self._offered % self._stride == 0:
+            self.add(self.stepper.time, self.stepper.columns)
+            if len(self.times) == MOST_SAMPLES - 1:
+                self.times, self._measures = self.times[::2], self._measures[::2]
+                self._stride *= 2
+
+    def path(self) -> Path:
+        values = np.array(self._measures)
+        correlations = np.ascontiguousarray(values[:, :-1])
+        risk = self.objective.risk(correlations, values[:, -1])
+        return Path(np.array(self.times), correlations, risk, self._error)

@@ -1,0 +1,23 @@
+"""Dataclass fields that carry their own help and check, so an option is declared only once."""
+
+from collections.abc import Callable
+from dataclasses import MISSING, field, fields
+from typing import Any
+
+Check = Callable[..., Any]  # of the option's name, its value and any limits
+
+
+def option(help: str, check: Check, *limits: Any, default: Any = MISSING) -> Any:
+    """The command line, the configuration and the manual's tests all read this declaration."""
+    return field(default=default, metadata={"help": help, "check": check, "limits": limits})
+
+
+class Checked:
+    """A frozen dataclass whose `option` fields are checked and coerced when it is made."""
+
+    def __post_init__(self: Any) -> None:
+        for each in fields(self):
+            value, about = getattr(self, each.name), each.metadata
+            if about and not (value is None and each.default is None):
+                checked = about["check"](each.name, value, *about["limits"])
+                object.__setattr__(self, each.name, checked)

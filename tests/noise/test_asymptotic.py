@@ -1,0 +1,102 @@
+"""Asymptotic noise against exact noise and known limits, and the choice between the two."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import multispike as ms
+from multispike.model.theory import threshold_energy
+from multispike.simulation.options import LOOSE
+
+
+@pytest.mark.parametrize(
+    ("model", "start"),
+    [
+        (ms.Model(1e12, 3, (1,), 4), [[0.4]]),
+        (ms.Model(1e12, 4, (2, 1), 3), [[0.6, 0.1], [-0.2, 0.7]]),
+        (ms.Model(1e12, 3, (1, 1), 5, (2, 1, 0.5), [[1, 0.3], [0.3, 1]]), np.eye(2, 3) / 2),
+    ],
+)
+def test_macroscopic_paths_agree_with_lazy_noise(model, start):
+    lazy, asymptotic = (
+        ms.simulate(model, noise=each, start_correlations=start, times=np.linspace(0, 3, 31))
+        for each in ("lazy", "asymptotic")
+    )
+    np.testing.assert_allclose(asymptotic.correlations, lazy.correlations, atol=1e-4)
+    np.testing.assert_allclose(asymptotic.risk, lazy.risk, atol=2e-4)
+
+
+@pytest.mark.parametrize("order", [3, 6, 10, 20])
+def test_pure_noise_ages_towards_the_threshold_energy(order):
+    model = ms.Model(1e12, order, (0,), 1, weights=(1,))
+    half, whole = ms.simulate(model, noise="asymptotic", times=[20, 40], **LOOSE).risk
+    shrink = 2 ** (-2 / 3)  # the gap closes like t^(−2/3)
+    assert (whole - shrink * half) / (1 - shrink) == pytest.approx(
+        threshold_energy(order), abs=5e-3
+    )
+
+
+def test_the_fluctuations_that_decide_recovery_have_the_law_of_lazy_noise():
+    model, start = ms.Model(1000, 3, (0,), 1, weights=(1,)), [[0.05]]
+    lazy, asymptotic = (
+        ms.ensemble(model, 500, noise=each, start_correlations=start, t_end=2, workers=1, **LOOSE)
+        for each in ("lazy", "asymptotic")
+    )
+    assert stats.ks_2samp(lazy.m_0_0, asymptotic.m_0_0).pvalue > 1e-3
+
+
+def test_a_path_depends_on_neither_its_end_nor_its_times():
+    model = ms.Model(1e6, 5, (3, 2), 100)
+    short = ms.simulate(model, seed=3, t_end=7)
+    dense = ms.simulate(model, seed=3, times=np.arange(121) / 10)
+    assert short.noise == dense.noise == "asymptotic"
+    np.testing.assert_array_equal(dense.correlations[70], short.correlations[-1])
+
+
+def test_the_model_that_outgrows_lazy_noise_finishes_and_names_its_noise(tmp_path):
+    model = ms.Model(1e6, 4, (3, 2, 1), 1e8)
+    run = ms.simulate(model)
+    run.save(tmp_path / "run.npz")
+    assert "noise asymptotic" in run.summary()
+    assert (
+        ms.load(tmp_path / "run.npz").noise == ms.ensemble(model, 1, t_end=1).noise[0] == run.noise
+    )
+    assert run.times[-1] == pytest.approx(10 * 1e4)
+
+
+@pytest.mark.parametrize(
+    ("model", "method", "noise"),
+    [
+        ((1e12, 2, (3, 2, 1), 1), ms.GradientFlow(), "lazy"),
+        ((1e12, 3, (3, 2, 1), 1), ms.GradientFlow(), "lazy"),
+        ((1e6, 3, (30, 20, 10, 0.1), 1), ms.GradientFlow(), "asymptotic"),
+        ((1e6, 4, (1,), 1), ms.GradientFlow(), "lazy"),
+        ((1000, 4, (2, 1), 1e30), ms.GradientFlow(), "asymptotic"),
+        ((999, 4, (2, 1), 1), ms.GradientFlow(), "lazy"),
+        ((1e6, 3, (1,), 1), ms.Langevin(0.1), "asymptotic"),
+        ((1e6, 2, (1,), 1), ms.Langevin(0.1), "lazy"),
+        ((30, 3, (1,), 1), ms.Langevin(0.1), "stored"),
+        ((1e6, 3, (1,), 1), ms.OnlineSGD(0.1), "fresh"),
+        ((1e6, 4, (2, 1), 1), ms.PowerIteration(), "lazy"),
+        ((1e6, 8, (2, 1), 1), ms.PowerIteration(), "asymptotic"),
+    ],
+)
+def test_the_default_follows_from_the_model_and_the_method_alone(model, method, noise):
+    for options in ({}, {"t_end": 0.01, "seed": 5, "memory_limit": 1e12, **LOOSE}):
+        assert ms.prepare(ms.Model(*model), method=method, **options).options.noise == noise
+
+
+@pytest.mark.parametrize("model", [(999, 3, (1,), 1), (1e6, 2, (1,), 1), (2000, 3, [1] * 9, 1)])
+def test_it_is_refused_where_it_does_not_hold(model):
+    with pytest.raises(ValueError, match=r"asymptotic noise needs.*lazy"):
+        ms.simulate(ms.Model(*model), noise="asymptotic")
+
+
+def test_a_path_that_fills_the_space_ends_undecided_or_is_refused():
+    model = ms.Model(1000, 8, (1, 1, 1, 1), 1e-3)
+    run = ms.simulate(model)
+    assert (run.stop, run.outcome) == ("budget", "undecided")
+    with pytest.raises(MemoryError, match="800 of the 1000 axes"):
+        ms.simulate(model, t_end=10)
+    with pytest.raises(MemoryError, match="outgrows memory_limit"):
+        ms.simulate(model, memory_limit=1e5)
