@@ -45,7 +45,8 @@ def descent(method, state):
 def gauss_newton(state):
     """On χ², in three dimensions or fewer. Each call also builds a Jacobian."""
     landscape, losses = Landscape(state, DIGITS), []
-    rule, start, everyone = landscape.rule, landscape.start, np.ones(len(state.weights), bool)
+    rule, start = landscape.nodes.whole(), landscape.start
+    everyone = np.ones(len(state.weights), bool)
     roots = np.sqrt(rule.weights)
 
     def residuals(offsets):

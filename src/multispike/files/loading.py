@@ -10,16 +10,19 @@ from multispike.files import storage
 _READERS = {
     "run": ("multispike.simulation.run", "Run.restore"),
     "fit": ("multispike.fitting.fit", "Fit.restore"),
+    "descent": ("multispike.mixtures.record", "Descent.restore"),
     "start": ("builtins", "dict"),
     "tables": ("multispike.files.tables", "restore_tables"),
 }
 
 
 def load(path: storage.Location) -> Any:
-    """The `Run`, `Fit` or dictionary of tables or start arrays that a result file holds."""
+    """The `Run`, `Fit`, `Descent`, or dictionary of tables or start arrays, in a result file."""
     kind, fields = storage.read(path)
     try:
         module, name = _READERS[kind]
         return attrgetter(name)(import_module(module))(fields)
     except (KeyError, TypeError) as error:
-        raise ValueError(f"{path} does not hold a whole run, fit or set of tables") from error
+        raise ValueError(
+            f"{path} does not hold a whole run, fit, descent or set of tables"
+        ) from error

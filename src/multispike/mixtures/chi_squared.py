@@ -8,6 +8,7 @@ i's share of it within the span. With an entrywise exponential,
 It grows like exp(‖v‖²), so it is only for students near their teachers.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,11 @@ from multispike.mixtures.accurate import exp_tail
 from multispike.mixtures.clusters import Clusters
 from multispike.mixtures.divergence import Slope, density_ratio
 from multispike.mixtures.mixture import Mixture
-from multispike.mixtures.rules import Rule
+from multispike.mixtures.rules import Quadrature
+from multispike.mixtures.strays import distances
+from multispike.support.arrays import Array
+
+_COVERED_DISTANCE = 2.0  # further out, nodes around the teachers miss the peak of p²/p*
 
 
 def flattened(teacher: Mixture, span: int) -> Mixture:
@@ -24,20 +29,40 @@ def flattened(teacher: Mixture, span: int) -> Mixture:
     return Mixture(teacher.means[:, :span], teacher.weights)
 
 
-def half_chi_squared(rule: Rule, flat_teacher: Mixture, state: Clusters) -> Slope:
-    """`rule` integrates over `flat_teacher`."""
-    span = flat_teacher.dimension
-    flat = replace(state, teacher=flat_teacher, offsets=state.offsets[:, :span])
-    across = state.offsets[:, span:]
-    delta, logs = density_ratio(rule, flat, np.ones(len(across), bool))
-    shares, gram = np.exp(logs), across @ across.T
-    weighted, drift, rest = shares * rule.weights, across.T @ shares, exp_tail(gram)
-    overlaps = weighted @ shares.T
-    loss = rule.weights @ (delta**2 + np.square(drift).sum(0)) + (overlaps * rest).sum()
-    flow = weighted * (delta + across @ drift + rest @ shares)
-    pull = flow.sum(1)
-    along = flow @ rule.nodes.T - pull[:, None] * flat.means
-    gradient = np.hstack([along, weighted @ drift.T + overlaps * np.expm1(gram) @ across])
+def half_chi_squared(nodes: Quadrature, state: Clusters, near: Array) -> Slope:
+    """Of the `near` students alone. `nodes` span the first coordinates, which hold the teachers."""
+    span = nodes.teacher.dimension
+    flat = replace(state, teacher=nodes.teacher, offsets=state.offsets[:, :span])
+    across = state.offsets[:, span:] * near[:, None]
+    gram = across @ across.T
+    rest, loss, cubic = exp_tail(gram), 0.0, 0.0
+    pull, gradient = np.zeros(len(near)), np.zeros_like(state.offsets)
+    for rule in nodes:
+        delta, logs = density_ratio(rule, flat, near)
+        logs[~near] = -np.inf
+        shares = np.exp(logs)
+        weighted, drift, coupled = shares * rule.weights, across.T @ shares, rest @ shares
+        squares = delta**2 + np.square(drift).sum(0) + (shares * coupled).sum(0)
+        loss += float(rule.weights @ squares) / 2
+        cubic += float(rule.weights @ (squares * np.sqrt(np.abs(squares))))
+        flow = weighted * (delta + across @ drift + coupled)
+        pull += flow.sum(1)
+        gradient[:, :span] += flow @ rule.nodes.T
+        gradient[:, span:] += weighted @ drift.T + weighted @ shares.T * np.expm1(gram) @ across
+    gradient[:, :span] -= pull[:, None] * flat.means
     # Both tend to EM's π − pull near the optimum, and damp the step of a student far out.
     metric = np.maximum(state.weights + pull, state.weights / 2)
-    return Slope(float(loss) / 2, gradient, state.weights**2 / metric, metric, "chi2")
+    doubt = cubic + _tails(state, near) if nodes.name == "lattice" else math.inf
+    return Slope(loss, gradient, state.weights**2 / metric, metric, "chi2", doubt)
+
+
+def _tails(state: Clusters, near: Array) -> float:
+    """What single students add to E[δ³]/3, the first term by which χ²/2 exceeds KL.
+
+    The rest of that term is at most about E[s³], with s² the mean of δ² off the span.
+    """
+    lengths, weights = distances(state)[near], state.weights[near]
+    scales = weights / state.teacher.weights[state.owner[near]]
+    growth = np.expm1(lengths**2)
+    unseen = weights * scales * growth * (lengths > _COVERED_DISTANCE)
+    return float((weights * scales**2 * growth**3).sum() / 3 + unseen.sum() / 2)

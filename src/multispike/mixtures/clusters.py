@@ -55,8 +55,9 @@ class Clusters:
 
     @property
     def cluster_offsets(self) -> Array:
-        """μ̄ℓ − μ*ℓ."""
-        return self.membership * self.weights @ self.offsets / self.cluster_weights[:, None]
+        """μ̄ℓ − μ*ℓ, or zero for a teacher without students."""
+        totals = np.maximum(self.cluster_weights, math.ulp(0))
+        return self.membership * self.weights @ self.offsets / totals[:, None]
 
     @property
     def bias(self) -> float:
@@ -74,7 +75,15 @@ class Clusters:
 
     def rebalanced(self) -> "Clusters":
         """With the weights π̄ᵢ = πᵢπ*ℓ/π̂ℓ, which match the teacher's."""
+        self.require_students()
         return replace(self, weights=self.weights / (1 + self.excess)[self.owner])
+
+    def require_students(self) -> None:
+        for orphan in np.flatnonzero(~self.membership.any(axis=1)):
+            raise ValueError(
+                f"teacher {orphan} has no student, since none is nearest to it, so the rebalanced "
+                "weights and the ravine are undefined: add or move a student, or descend first"
+            )
 
     def at(self, offsets: Array) -> "Clusters":
         return replace(self, offsets=offsets)
@@ -99,7 +108,7 @@ def check_teacher(teacher: Mixture) -> None:
 
 
 def clusters(teacher: Mixture, student: Mixture) -> Clusters:
-    """Group the students by nearest teacher. Every teacher must get one."""
+    """Group the students by nearest teacher. A teacher may get none."""
     check_teacher(teacher)
     if not isinstance(student, Mixture):
         raise TypeError(f"student must be a Mixture, not {type(student).__name__}")
@@ -108,9 +117,4 @@ def clusters(teacher: Mixture, student: Mixture) -> Clusters:
             f"the teacher has dimension {teacher.dimension} but the student {student.dimension}"
         )
     owner = cdist(student.means, teacher.means).argmin(axis=1)
-    for orphan in np.setdiff1d(np.arange(len(teacher.weights)), owner):
-        raise ValueError(
-            f"teacher {orphan} has no student, since none is nearest to it: "
-            "add or move one, or use descend_from_random_start"
-        )
     return Clusters(teacher, owner, student.means - teacher.means[owner], student.weights)

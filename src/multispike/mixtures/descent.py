@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from multispike.mixtures.clusters import Clusters, check_teacher, clusters
 from multispike.mixtures.divergence import Slope
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.mixture import Mixture
-from multispike.support.arrays import Array
+from multispike.mixtures.record import Descent, Ending
+from multispike.mixtures.replicates import Effort
 from multispike.support.validation import number_within, one_of, whole_number
 
 DIGITS = 6  # any rule has its minimum in the right place, so a coarse one serves a descent
@@ -18,6 +18,7 @@ _TUBE_SLOPE = 0.3  # a step is long once ‖g_N‖ < 0.3‖g_T‖
 _LONGEST_MOVE = 0.5
 _PATIENCE = 400  # calls, or a quarter of those so far, without a gain of 0.1%
 _WARM_UP = 200
+_REPORTING = Effort(loss_error=0.02, gradient_error=math.inf, bits=6, shifts=1)
 
 
 @dataclass(frozen=True)
@@ -32,26 +33,6 @@ METHODS = {
     "polyak": Method(per_student=False, polyak_factor=1),
     "accelerated": Method(per_student=True, polyak_factor=4),  # the loss grows at order 4
 }
-
-
-class Ending(StrEnum):
-    TARGET = "target"
-    STALLED = "stalled"
-    BUDGET = "budget"
-
-
-@dataclass(frozen=True, eq=False)
-class Descent:
-    losses: Array  # one per loss-and-gradient call
-    long_steps: Array  # whether a Polyak step followed each call
-    distances: Array  # ‖μ − μ*‖ at each call
-    best: Clusters  # the iterate with the lowest loss
-    stop: Ending
-    rule: str  # of the lowest loss: "lattice", "chi2" (the stand-in) or "sobol" (sampled)
-
-    @property
-    def student(self) -> Mixture:
-        return self.best.student
 
 
 def descend(
@@ -99,24 +80,45 @@ def _descend(
     max_calls = whole_number("max_calls", max_calls, 1)
     landscape = Landscape(start, DIGITS)
     state = best = landscape.start
-    history: list[tuple[float, bool, float]] = []
+    history = []
     lowest = milestone = math.inf
     gained, stop = 0, Ending.BUDGET
     for call in range(max_calls):
         slope = landscape.slope(state)
-        if slope.loss < lowest:
-            lowest, best, rule = slope.loss, state, slope.rule
+        loss, its_rule = _reported_loss(landscape, state, slope)
+        if loss < lowest:
+            lowest, best, rule = loss, state, its_rule
+        # Progress is judged on the frozen nodes, which do not jitter from call to call.
         if slope.loss < 0.999 * milestone:
             milestone, gained = slope.loss, call
         stage = (METHODS["em"], True) if call < warm_up else (chosen, update_weights)
         following, long = step(state, slope, *stage)
-        history.append((slope.loss, long, float(np.linalg.norm(state.offsets))))
+        history.append((loss, long, state.owner, state.offsets, state.weights))
         if lowest <= target or call - gained > max(_PATIENCE, call / 4):
             stop = Ending.TARGET if lowest <= target else Ending.STALLED
             break
         state = following.regrouped()
-    losses, long_steps, distances = map(np.array, zip(*history, strict=True))
-    return Descent(losses, long_steps, distances, landscape.lift_state(best), stop, rule)
+    losses, long_steps, owners, coordinates, weights = map(np.array, zip(*history, strict=True))
+    basis = landscape.lift(np.eye(state.teacher.dimension))
+    return Descent(
+        losses,
+        long_steps,
+        owners,
+        coordinates,
+        basis,
+        weights,
+        landscape.lift_state(best),
+        stop,
+        rule,
+    )
+
+
+def _reported_loss(landscape: Landscape, state: Clusters, slope: Slope) -> tuple[float, str]:
+    """KL and its rule: the loss that steers if that is close enough, or else a fresh integral."""
+    if slope.doubt <= _REPORTING.loss_error * slope.loss:
+        return slope.loss, slope.rule
+    rule, loss, _ = landscape.true_slope(state, _REPORTING)
+    return float(loss.value), rule
 
 
 def step(

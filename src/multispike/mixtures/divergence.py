@@ -4,21 +4,22 @@ With δ = p/p* − 1 and responsibilities ψᵢ, and since E[δ] = 0,
 
     L = E[δ − log(1 + δ)],    gᵢ = E[δψᵢ(X − μᵢ)],    E[ψᵢ] = πᵢ − E[δψᵢ].
 
-On any rule this loss is non-negative and zero at the optimum. The nodes do not cover a *stray*
-student, one far from every teacher, so the weight that they miss is added to the loss, and its
-gradient is the textbook −E[ψᵢ(X − μᵢ)].
+On any rule this loss is non-negative and zero at the optimum. Nodes around the teachers do not
+cover a *stray* student, one far from every teacher, so the weight that they miss is added to the
+loss, and its gradient is the textbook −E[ψᵢ(X − μᵢ)].
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from multispike.mixtures.accurate import exact_product, exp_tail, log_tail
 from multispike.mixtures.clusters import Clusters
-from multispike.mixtures.rules import Rule
+from multispike.mixtures.rules import Quadrature, Rule
+from multispike.mixtures.strays import depths, lost, strays
 from multispike.support.arrays import Array
 
-STRAY_DISTANCE = 1.5
 _LARGEST_EXPONENT = 600.0  # beyond this, the teacher's responsibility has underflowed to zero
 
 
@@ -28,10 +29,7 @@ class Slope(NamedTuple):
     mass: Array  # (n,): E[ψᵢ], the weights after an EM step
     metric: Array  # (n,): what an EM step divides the gradient by
     rule: str
-
-
-def strays(state: Clusters) -> Array:
-    return np.square(state.offsets).sum(1) > STRAY_DISTANCE**2
+    doubt: float  # roughly how far `loss` may be from KL
 
 
 def density_ratio(rule: Rule, state: Clusters, near: Array) -> tuple[Array, Array]:
@@ -52,49 +50,56 @@ def density_ratio(rule: Rule, state: Clusters, near: Array) -> tuple[Array, Arra
     return (rule.responsibilities * clusters).sum(0), exponents
 
 
-def _integrands(rule: Rule, state: Clusters) -> tuple[Array, Array, Array, Array]:
-    """At each node: the loss, δ, ψᵢ, and what multiplies X − μᵢ in gᵢ."""
+def _integrands(rule: Rule, state: Clusters, textbook: Array) -> tuple[Array, Array, Array, Array]:
+    """At each node: the loss, each stray's share of p/p*, ψᵢ, and the factor of X − μᵢ in gᵢ."""
     stray = strays(state)
     near_part, logs = density_ratio(rule, state, ~stray)
-    top, stray_part = logs.max(axis=0), np.exp(logs[stray]).sum(0)
-    posterior = np.exp(logs - top)
+    top, shares = logs.max(axis=0), np.exp(logs[stray])
+    logs -= top
+    posterior = np.exp(logs, out=logs)
     total = posterior.sum(0)
     posterior /= total
-    delta = near_part + stray_part
+    delta = near_part + shares.sum(0)
     moderate = log_tail(np.clip(delta, -0.5, 0.5))
     loss = np.where(np.abs(delta) < 0.5, moderate, delta - top - np.log(total))
-    # A sampled rule can see more of a stray than there is, which must not make the loss negative.
-    unseen = max(state.weights[stray].sum() - rule.weights @ stray_part, 0.0)
     flow = posterior * delta
-    flow[stray] = -posterior[stray]
-    return loss + unseen, delta, posterior, flow
+    flow[textbook] = -posterior[textbook]
+    return loss, shares, posterior, flow
 
 
-def kullback_leibler(rule: Rule, state: Clusters, *, beyond_chi_squared: bool = False) -> Slope:
-    """`beyond_chi_squared` leaves out χ²/2 from loss and gradient, for use as a control variate."""
-    loss, delta, posterior, flow = _integrands(rule, state)
-    stray, direct = strays(state), posterior @ rule.weights
-    balanced = state.weights - flow @ rule.weights  # far more accurate, unless it cancels
-    mass = np.where(stray | (balanced < state.weights / 2), direct, balanced)
-    if beyond_chi_squared:
-        loss, flow = loss - delta**2 / 2, -flow * delta
-    flow *= rule.weights
-    gradient = flow @ rule.nodes.T - flow.sum(1)[:, None] * state.means
-    return Slope(float(rule.weights @ loss), gradient, mass, mass, rule.name)
+def kullback_leibler(nodes: Quadrature, state: Clusters, *, covered: bool = False) -> Slope:
+    """`covered` says that the nodes lie around the state's `landmarks` as well as its teachers."""
+    textbook = uncovered = stray = strays(state)
+    if covered:
+        textbook, uncovered = stray & (depths(state) > 0), lost(state)
+    loss, missed, moment = 0.0, state.weights * stray, np.zeros_like(state.offsets)
+    direct, pull = np.zeros((2, len(stray)))
+    for rule in nodes:
+        losses, shares, posterior, flow = _integrands(rule, state, textbook)
+        loss += float(rule.weights @ losses)
+        missed[stray] -= shares @ rule.weights
+        direct += posterior @ rule.weights
+        pull += flow @ rule.weights
+        moment += flow @ (rule.nodes * rule.weights).T
+    # A sampled rule can see more of a stray than there is, which must not make the loss negative.
+    loss += max(float(missed[uncovered].sum()), 0.0)
+    # Missed weight counts in full only where it outweighs the teacher.
+    doubt = float(np.abs(missed).sum()) if nodes.name == "lattice" else math.inf
+    balanced = state.weights - pull  # far more accurate, unless it cancels
+    mass = np.where(textbook | (balanced < state.weights / 2), direct, balanced)
+    return Slope(loss, moment - pull[:, None] * state.means, mass, mass, nodes.name, doubt)
 
 
-def curvature(rule: Rule, state: Clusters) -> tuple[Array, Array]:
+def curvature(nodes: Quadrature, state: Clusters) -> tuple[Array, Array]:
     """The (nd, nd) Hessian in the means, and E[ψᵢψⱼ], which it is in any further dimension."""
-    _, _, posterior, flow = _integrands(rule, state)
     count, dimension = state.offsets.shape
-    hessian = np.zeros((count, dimension, count, dimension))
-    for first in range(0, len(rule.weights), 2**14):
-        part = slice(first, first + 2**14)
-        residuals, weights = rule.nodes[:, part] - state.means[:, :, None], rule.weights[part]
-        scores = (residuals * posterior[:, None, part]).reshape(count * dimension, -1)
-        hessian += (scores * weights @ scores.T).reshape(hessian.shape)
-        for i, pull in enumerate(flow[:, part] * weights):
-            hessian[i, :, i] += residuals[i] * pull @ residuals[i].T - pull.sum() * np.eye(
-                dimension
-            )
-    return hessian.reshape(count * dimension, -1), posterior * rule.weights @ posterior.T
+    hessian, beyond = np.zeros((count, dimension, count, dimension)), np.zeros((count, count))
+    for rule in nodes:
+        _, _, posterior, flow = _integrands(rule, state, strays(state))
+        residuals = rule.nodes - state.means[:, :, None]
+        scores = (residuals * posterior[:, None]).reshape(count * dimension, -1)
+        hessian += (scores * rule.weights @ scores.T).reshape(hessian.shape)
+        beyond += posterior * rule.weights @ posterior.T
+        for i, (pull, residual) in enumerate(zip(flow * rule.weights, residuals, strict=True)):
+            hessian[i, :, i] += residual * pull @ residual.T - pull.sum() * np.eye(dimension)
+    return hessian.reshape(count * dimension, -1), beyond

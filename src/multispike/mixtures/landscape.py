@@ -1,14 +1,13 @@
 """The loss as a fixed function, in the few dimensions that matter."""
 
-from functools import cached_property
-
 import numpy as np
 
-from multispike.mixtures import rules
+from multispike.mixtures import replicates, rules
 from multispike.mixtures.chi_squared import flattened, half_chi_squared
 from multispike.mixtures.clusters import Clusters
-from multispike.mixtures.divergence import Slope, curvature, kullback_leibler, strays
+from multispike.mixtures.divergence import Slope, curvature, kullback_leibler
 from multispike.mixtures.mixture import Mixture
+from multispike.mixtures.strays import distances
 from multispike.support.arrays import Array
 
 _STAND_IN_REACH, _STAND_IN_LOSS = 4.0, 0.1
@@ -21,8 +20,8 @@ class Landscape:
     basis of that span, of at most n + m − 1 axes. The first `span` of them hold the teachers.
     """
 
-    def __init__(self, state: Clusters, digits: float, variant: int = 0) -> None:
-        self.original, self.digits, self.variant = state, digits, variant
+    def __init__(self, state: Clusters, digits: float) -> None:
+        self.original, self.digits = state, digits
         centres = state.teacher.means - state.teacher.weights @ state.teacher.means
         self.basis, self.span = np.eye(0), state.teacher.dimension
         offsets = state.offsets
@@ -33,37 +32,29 @@ class Landscape:
             centres, offsets = centres @ self.basis.T, offsets @ self.basis.T
         teacher = Mixture(centres, state.teacher.weights)
         self.start = Clusters(teacher, state.owner, offsets, state.weights)
-        self._sampled = teacher.dimension > rules.LATTICE_DIMENSIONS
-
-    @cached_property
-    def rule(self) -> rules.Rule:
-        return rules.rule_for(self.start.teacher, self.digits, self.variant)
-
-    @cached_property
-    def _flat(self) -> tuple[rules.Rule, Mixture]:
-        teacher = flattened(self.start.teacher, self.span)
-        return rules.rule_for(teacher, self.digits, self.variant), teacher
+        self.sampled = teacher.dimension > rules.LATTICE_DIMENSIONS
+        self.nodes = rules.quadrature(teacher, digits)
+        flat = flattened(teacher, self.span)
+        self.span_nodes = [rules.quadrature(flat, digits, variant) for variant in range(2)]
 
     def slope(self, state: Clusters) -> Slope:
-        """For descents. Beyond three dimensions χ²/2 stands in for KL, as long as it is small."""
-        if self._sampled and np.linalg.norm(state.offsets, axis=1).max() < _STAND_IN_REACH:
-            stand_in = half_chi_squared(*self._flat, state)
+        """What descents steer by. Beyond three dimensions that is χ²/2, as long as it is small."""
+        if self.sampled and distances(state).max() < _STAND_IN_REACH:
+            everyone = np.ones(len(state.weights), bool)
+            stand_in = half_chi_squared(self.span_nodes[0], state, everyone)
             if stand_in.loss < _STAND_IN_LOSS:
                 return stand_in
-        return kullback_leibler(self.rule, state)
+        return kullback_leibler(self.nodes, state)
 
-    def true_slope(self, state: Clusters) -> Slope:
-        """KL itself. Where it must be sampled, only its difference from χ²/2 is, if that helps."""
-        if not self._sampled or strays(state).any():
-            return kullback_leibler(self.rule, state)
-        main = half_chi_squared(*self._flat, state)
-        rest = kullback_leibler(self.rule, state, beyond_chi_squared=True)
-        loss, gradient = main.loss + rest.loss, main.gradient + rest.gradient
-        return main._replace(loss=loss, gradient=gradient, rule="chi2+sobol")
+    def true_slope(self, state: Clusters, effort: replicates.Effort) -> replicates.Integral:
+        """KL itself, on nodes that follow the students."""
+        if self.sampled:
+            return replicates.sampled(state, self.span_nodes, effort)
+        return replicates.on_lattices(state, self.digits, effort.shifts)
 
-    def hessian(self, state: Clusters) -> Array:
+    def hessian(self, state: Clusters, nodes: rules.Quadrature | None = None) -> Array:
         """In the original coordinates."""
-        within, beyond = curvature(self.rule, state)
+        within, beyond = curvature(nodes or self.nodes, state)
         if not self.basis.size:
             return within
         lifting = np.kron(np.eye(len(beyond)), self.basis)

@@ -29,6 +29,7 @@ def locate(teacher: Mixture, student: Mixture, *, tau: float = 1.0, kappa: float
     """Where a student stands relative to the ravine. The paper leaves τ and κ unspecified."""
     tau, kappa = positive_number("tau", tau), positive_number("kappa", kappa)
     state = clusters(teacher, student)
+    state.require_students()
     landscape = Landscape(state, digits=8)
     projection = landscape.lift_state(onto_ravine(landscape, landscape.start))
     distance = float(np.linalg.norm(state.offsets - projection.offsets))
@@ -44,7 +45,7 @@ def onto_ravine(landscape: Landscape, state: Clusters) -> Clusters:
     point = point.at(point.offsets - rows.T @ rows @ point.offsets)
     normals = np.kron(rows, np.eye(point.teacher.dimension))
     for _ in range(_NEWTON_STEPS):
-        stiffness = normals @ curvature(landscape.rule, point)[0] @ normals.T
+        stiffness = normals @ curvature(landscape.nodes, point)[0] @ normals.T
         pull = normals @ landscape.slope(point).gradient.ravel()
         move = (np.linalg.solve(stiffness, pull) @ normals).reshape(point.offsets.shape)
         point = point.at(point.offsets - move)

@@ -1,32 +1,90 @@
 """Nodes and positive weights for expectations under the teacher."""
 
+import functools
 import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
-from scipy.special import log_softmax, logsumexp, ndtri, softmax
+from scipy.special import ndtri
 from scipy.stats import qmc
 
 from multispike.mixtures.mixture import Mixture
 from multispike.support.arrays import Array
 
 LATTICE_DIMENSIONS = 3
-_SOBOL_BITS = 11
+SOBOL_BITS = 11
+_PIECE = 2**13  # nodes
+_KEPT_BYTES = 2**26
+_FAINTEST = -600.0  # where the teacher's log density is lower, p/p* could overflow
+# In spacings. The first two cancel the error along the axes, and the others show it on diagonals.
+_SHIFTS = np.array([[0, 0, 0], [4, 4, 4], [2, 1, 5], [6, 5, 1]]) / 8
+
+# Nodes as rows, and the log of their number per unit volume, in units of a Gaussian's peak.
+Block = tuple[Array, Array]
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    name: str
     nodes: Array  # (d, k)
     weights: Array  # (k,)
     log_responsibilities: Array  # (m, k): log γℓ
     responsibilities: Array
 
     @classmethod
-    def on(cls, name: str, teacher: Mixture, nodes: Array, weights: Array) -> "Rule":
-        logs = log_softmax(teacher.log_terms(nodes), axis=0)
-        return cls(name, np.ascontiguousarray(nodes.T), weights, logs, np.exp(logs))
+    def on(cls, teacher: Mixture, blocks: Iterable[Block]) -> "Rule":
+        nodes, crowding = map(np.concatenate, zip(*blocks, strict=True))
+        terms = teacher.log_terms(nodes)
+        density = _log_sum(terms)
+        seen = density > _FAINTEST
+        logs, weights = (terms - density).compress(seen, axis=1), np.exp(density - crowding)[seen]
+        return cls(np.ascontiguousarray(nodes[seen].T), weights, logs, np.exp(logs))
+
+
+class Quadrature:
+    """A rule in pieces of bounded size. They are kept if they are few, and else built anew."""
+
+    def __init__(self, name: str, teacher: Mixture, blocks: Callable[[], Iterator[Block]]) -> None:
+        self.name, self.teacher, self._blocks = name, teacher, blocks
+        self._kept: list[Rule] = []
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._kept) if self._kept else self._build()
+
+    def whole(self) -> Rule:
+        return Rule.on(self.teacher, self._blocks())
+
+    def _build(self) -> Iterator[Rule]:
+        kept, size = [], 0
+        for blocks in _gathered(self._blocks()):
+            piece = Rule.on(self.teacher, blocks)
+            size += piece.nodes.nbytes + 2 * piece.responsibilities.nbytes
+            kept = [*kept, piece] if size <= _KEPT_BYTES else []
+            yield piece
+        self._kept = kept
+
+
+def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    batch, count = [], 0
+    for block in blocks:
+        batch.append(block)
+        count += len(block[0])
+        if count >= _PIECE:
+            yield batch
+            batch, count = [], 0
+    if count:
+        yield batch
+
+
+def _slices(points: Array) -> list[Array]:
+    return np.array_split(points, math.ceil(len(points) / _PIECE))
+
+
+def _log_sum(terms: Array) -> Array:
+    """SciPy's `logsumexp` over the rows, without the checks that would triple its time."""
+    top = terms.max(axis=0)
+    return top + np.log(np.exp(terms - top).sum(0))
 
 
 def lattice_spacing(teacher: Mixture, digits: float) -> float:
@@ -40,33 +98,59 @@ def lattice_spacing(teacher: Mixture, digits: float) -> float:
     return min(2 * math.pi**2 / max(sharpest, 1), math.pi / math.sqrt(exponent))
 
 
-def lattice(teacher: Mixture, spacing: float, digits: float, shift: float = 0.0) -> Rule:
-    """The trapezoid rule near the teachers, wide enough for `digits`, moved by `shift` spacings."""
-    reach = math.sqrt(2 * digits * math.log(10)) + 2
-    steps = np.arange(-math.ceil(reach / spacing) - 1, math.ceil(reach / spacing) + 2)
-    cube = np.stack(np.meshgrid(*[steps] * teacher.dimension), -1).reshape(-1, teacher.dimension)
-    parts = []
-    for number, centre in enumerate(teacher.means):
-        nodes = spacing * (np.round(centre / spacing) + cube + shift)
-        inside = cdist(teacher.means[: number + 1], nodes) <= reach
-        parts.append(nodes[inside[-1] & ~inside[:-1].any(axis=0)])
-    nodes = np.vstack(parts)
-    return Rule.on("lattice", teacher, nodes, softmax(logsumexp(teacher.log_terms(nodes), axis=0)))
+def lattice(teacher: Mixture, centres: Array, digits: float, variant: int = 0) -> Quadrature:
+    """The trapezoid rule in balls around `centres`. Its four variants differ by a shift."""
+    spacing, dimension = lattice_spacing(teacher, digits), teacher.dimension
+    reach, shift = math.sqrt(2 * digits * math.log(10)) + 2, _SHIFTS[variant, :dimension]
+    crowding = dimension * math.log(math.sqrt(2 * math.pi) / spacing)
+
+    def blocks() -> Iterator[Block]:
+        radius = reach / spacing + 2.5  # wide enough for any rounding and shift of the centre
+        steps = np.arange(-math.ceil(radius), math.ceil(radius) + 1, dtype=np.int16)
+        cube = np.stack(np.meshgrid(*[steps] * dimension), -1).reshape(-1, dimension)
+        ball = cube[np.square(cube, dtype=np.int32).sum(1) <= radius**2]
+        for number, centre in enumerate(centres):
+            for part in _slices(ball):
+                nodes = spacing * (np.round(centre / spacing) + part + shift)
+                inside = cdist(centres[: number + 1], nodes, "sqeuclidean") <= reach**2
+                nodes = nodes[inside[-1] & ~inside[:-1].any(axis=0)]
+                yield nodes, np.full(len(nodes), crowding)
+
+    return Quadrature("lattice", teacher, blocks)
 
 
-def sobol(teacher: Mixture, scramble: int = 0) -> Rule:
-    """One mirrored, scrambled Sobol cloud around each teacher."""
-    cube = qmc.Sobol(teacher.dimension, rng=scramble).random_base2(_SOBOL_BITS)
-    cloud = ndtri(cube + 2.0**-31)
-    cloud = np.vstack([cloud, -cloud])
-    nodes = np.vstack([centre + cloud for centre in teacher.means])
-    return Rule.on("sobol", teacher, nodes, np.repeat(teacher.weights / len(cloud), len(cloud)))
+def sobol(teacher: Mixture, centres: Array, bits: int = SOBOL_BITS, variant: int = 0) -> Quadrature:
+    """Importance sampling from one mirrored Sobol cloud of 2·2^bits nodes around each centre."""
+
+    def blocks() -> Iterator[Block]:
+        draw = _small_cloud if bits <= SOBOL_BITS else _cloud
+        cloud = draw(teacher.dimension, bits, variant)
+        for centre in centres:
+            for part in _slices(cloud):
+                # Expanded about this centre, so that large means lose no digits.
+                others = centres - centre
+                terms = others @ part.T - np.square(others).sum(1)[:, None] / 2
+                crowding = _log_sum(terms) - np.square(part).sum(1) / 2 + math.log(len(cloud))
+                yield centre + part, crowding
+
+    return Quadrature("sobol", teacher, blocks)
 
 
-def rule_for(teacher: Mixture, digits: float, variant: int = 0) -> Rule:
-    """A lattice where one is affordable, else Sobol nodes. Variants differ by their error alone."""
+def _cloud(dimension: int, bits: int, scramble: int) -> Array:
+    half = ndtri(qmc.Sobol(dimension, rng=scramble).random_base2(bits) + 2.0**-31)
+    return np.vstack([half, -half])
+
+
+_small_cloud = functools.lru_cache(maxsize=64)(_cloud)  # descents ask for the same ones each call
+
+
+def quadrature(teacher: Mixture, digits: float, variant: int = 0) -> Quadrature:
+    """Around the teachers: a lattice where one is affordable, else Sobol nodes."""
     if teacher.dimension > LATTICE_DIMENSIONS:
-        return sobol(teacher, variant)
-    return lattice(
-        teacher, lattice_spacing(teacher, digits), digits, (0, 1 / 2, 1 / 4, 3 / 4)[variant]
-    )
+        return sobol(teacher, teacher.means, variant=variant)
+    return lattice(teacher, teacher.means, digits, variant)
+
+
+def rule_for(teacher: Mixture, digits: float) -> Rule:
+    """In one piece, for small problems."""
+    return quadrature(teacher, digits).whole()

@@ -31,6 +31,7 @@ def fisher_matrix(teacher: Mixture) -> Array:
 def derivative_checks(landscape: Landscape) -> list[Check]:
     state, step = landscape.start, 1e-5
     slope, hessian = landscape.slope(state), landscape.hessian(state)
+    rule = landscape.nodes.whole()
     uniform = replace(state, weights=np.full_like(state.weights, 1 / len(state.weights)))
     moves = step * np.eye(state.offsets.size).reshape(-1, *state.offsets.shape)
     ends = np.array(
@@ -48,9 +49,9 @@ def derivative_checks(landscape: Landscape) -> list[Check]:
             "Mixtures: gradient",
             "largest difference between E[δψ(X − μ)] and −E[ψ(X − μ)]",
             ROUNDING,
-            worst_error(slope.gradient - textbook(landscape.rule, state)[1]),
+            worst_error(slope.gradient - textbook(rule, state)[1]),
             "responsibilities without the weights",
-            worst_error(slope.gradient - textbook(landscape.rule, uniform)[1]),
+            worst_error(slope.gradient - textbook(rule, uniform)[1]),
         ),
         Check(
             "Mixtures: Hessian",

@@ -19,8 +19,8 @@ def study(lab: Lab) -> Findings:
     teacher, losses, errors, gradient_errors = base.teacher, [], [], []
     fine, coarse, sampled = (
         rules.rule_for(teacher, 14),
-        rules.rule_for(teacher, DIGITS),
-        rules.sobol(teacher),
+        rules.quadrature(teacher, DIGITS),
+        rules.sobol(teacher, teacher.means),
     )
     for scale in np.geomspace(1e-5, 0.5, 12):
         student = base.at(scale * base.offsets / np.sqrt(base.dispersion)).student

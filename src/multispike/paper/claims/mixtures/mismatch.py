@@ -69,7 +69,7 @@ def perturbation_checks(landscape: Landscape) -> list[Check]:
 
 
 def weight_checks(lab: Lab, landscape: Landscape) -> list[Check]:
-    state, rule = landscape.start, landscape.rule
+    state, rule = landscape.start, landscape.nodes.whole()
     draws = lab.rng.dirichlet(100 * state.weights, lab.size(500))
     states = [replace(state, weights=each) for each in draws]
     moved = np.array([np.abs(each.rebalanced().weights - each.weights).sum() for each in states])
