@@ -59,7 +59,10 @@ def monte_carlo(teacher, student, draws):
         points = rng.choice(centres, draws // 20, p=shares)
         points += rng.standard_normal(points.shape)
         parts = terms(student.means, student.weights, points)
-        true, fitted = logsumexp(terms(teacher.means, teacher.weights, points), 0), logsumexp(parts, 0)
+        true, fitted = (
+            logsumexp(terms(teacher.means, teacher.weights, points), 0),
+            logsumexp(parts, 0),
+        )
         weights = np.exp(true - logsumexp(terms(centres, shares, points), 0)) / len(points)
         delta = np.expm1(fitted - true)
         losses.append(weights @ (delta - (fitted - true)))

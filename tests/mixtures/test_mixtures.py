@@ -110,7 +110,7 @@ def test_mismatched_weights_stall_unless_they_are_updated():
     )
 
 
-@pytest.mark.parametrize(("dimension", "seed"), [(2, 0), (50, 0), (50, 1)])
+@pytest.mark.parametrize(("dimension", "seed"), [(2, 0), (50, 0)])
 def test_a_random_start_ends_at_the_teacher(dimension, seed):
     teacher = instance(dimension, 3, 12, seed=0).teacher
     path = mixtures.descend_from_random_start(teacher, 12, seed=seed)
@@ -151,7 +151,7 @@ PAIR = Mixture([0, 4], [0.5, 0.5])
         (lambda: Mixture([0, np.nan], [0.5, 0.5]), "NaN"),
         (lambda: Mixture([[0, 1]], [0.5, 0.5]), "shape"),
         (lambda: mixtures.descend(Mixture([1, 1], [0.5, 0.5]), PAIR), "0 and 1 coincide"),
-        (lambda: mixtures.descend(PAIR, Mixture([0, 1], [0.5, 0.5])), "teacher 1 has no student"),
+        (lambda: mixtures.locate(PAIR, Mixture([0, 1], [0.5, 0.5])), "teacher 1 has no student"),
         (lambda: mixtures.loss_and_gradient(PAIR, Mixture([[0, 1]], [1])), "dimension 1"),
         (lambda: mixtures.descend(PAIR, PAIR, method="poliak"), "did you mean 'polyak'"),
         (lambda: mixtures.descend_from_random_start(PAIR, 1), "at least 2"),

@@ -32,6 +32,12 @@ def log_tail(x: float) -> float:
     return series * x * x
 
 
+def log_sum(terms: Array) -> Array:
+    """SciPy's `logsumexp` over the rows, without the checks that would slow every call."""
+    top = terms.max(axis=0)
+    return top + np.log(np.exp(terms - top).sum(0))
+
+
 def exact_product(left: Array, right: Array) -> Array:
     """left @ right, rounded once: halves of 26 bits multiply exactly, and `fsum` adds exactly."""
 

@@ -8,7 +8,6 @@ i's share of it within the span. With an entrywise exponential,
 It grows like exp(‖v‖²), so it is only for students near their teachers.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -29,8 +28,9 @@ def flattened(teacher: Mixture, span: int) -> Mixture:
     return Mixture(teacher.means[:, :span], teacher.weights)
 
 
-def half_chi_squared(nodes: Quadrature, state: Clusters, near: Array) -> Slope:
-    """Of the `near` students alone. `nodes` span the first coordinates, which hold the teachers."""
+def half_chi_squared(nodes: Quadrature, state: Clusters, near: Array | None = None) -> Slope:
+    """Of all students, or the `near` ones. `nodes` span the first axes, which hold the teachers."""
+    near = np.ones(len(state.weights), bool) if near is None else near
     span = nodes.teacher.dimension
     flat = replace(state, teacher=nodes.teacher, offsets=state.offsets[:, :span])
     across = state.offsets[:, span:] * near[:, None]
@@ -52,7 +52,7 @@ def half_chi_squared(nodes: Quadrature, state: Clusters, near: Array) -> Slope:
     gradient[:, :span] -= pull[:, None] * flat.means
     # Both tend to EM's π − pull near the optimum, and damp the step of a student far out.
     metric = np.maximum(state.weights + pull, state.weights / 2)
-    doubt = cubic + _tails(state, near) if nodes.name == "lattice" else math.inf
+    doubt = cubic + _tails(state, near)
     return Slope(loss, gradient, state.weights**2 / metric, metric, "chi2", doubt)
 
 

@@ -10,7 +10,7 @@ from multispike.mixtures.divergence import Slope
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.mixture import Mixture
 from multispike.mixtures.record import Descent, Ending
-from multispike.mixtures.replicates import Effort
+from multispike.mixtures.reporting import Reporter
 from multispike.support.validation import number_within, one_of, whole_number
 
 DIGITS = 6  # any rule has its minimum in the right place, so a coarse one serves a descent
@@ -18,7 +18,6 @@ _TUBE_SLOPE = 0.3  # a step is long once ‖g_N‖ < 0.3‖g_T‖
 _LONGEST_MOVE = 0.5
 _PATIENCE = 400  # calls, or a quarter of those so far, without a gain of 0.1%
 _WARM_UP = 200
-_REPORTING = Effort(loss_error=0.02, gradient_error=math.inf, bits=6, shifts=1)
 
 
 @dataclass(frozen=True)
@@ -80,19 +79,21 @@ def _descend(
     max_calls = whole_number("max_calls", max_calls, 1)
     landscape = Landscape(start, DIGITS)
     state = best = landscape.start
-    history = []
+    reporter, history = Reporter(landscape), []
     lowest = milestone = math.inf
     gained, stop = 0, Ending.BUDGET
     for call in range(max_calls):
         slope = landscape.slope(state)
-        loss, its_rule = _reported_loss(landscape, state, slope)
+        loss, its_rule = reporter.loss(state, slope)
         if loss < lowest:
             lowest, best, rule = loss, state, its_rule
-        # Progress is judged on the frozen nodes, which do not jitter from call to call.
+        # Progress is judged on the frozen nodes, since fresh ones jitter from call to call.
         if slope.loss < 0.999 * milestone:
             milestone, gained = slope.loss, call
         stage = (METHODS["em"], True) if call < warm_up else (chosen, update_weights)
         following, long = step(state, slope, *stage)
+        if long:
+            reporter.forget()
         history.append((loss, long, state.owner, state.offsets, state.weights))
         if lowest <= target or call - gained > max(_PATIENCE, call / 4):
             stop = Ending.TARGET if lowest <= target else Ending.STALLED
@@ -111,14 +112,6 @@ def _descend(
         stop,
         rule,
     )
-
-
-def _reported_loss(landscape: Landscape, state: Clusters, slope: Slope) -> tuple[float, str]:
-    """KL and its rule: the loss that steers if that is close enough, or else a fresh integral."""
-    if slope.doubt <= _REPORTING.loss_error * slope.loss:
-        return slope.loss, slope.rule
-    rule, loss, _ = landscape.true_slope(state, _REPORTING)
-    return float(loss.value), rule
 
 
 def step(

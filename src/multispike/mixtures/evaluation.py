@@ -17,7 +17,6 @@ from multispike.support.resources import require_memory
 _TARGET = 1e-9
 # Digits to try in turn, by the dimension of the lattice. Finer ones in three take minutes.
 _REFINEMENTS = {1: (14, 28, 56, 112), 2: (14, 28), 3: (8,)}
-_SAMPLED_HESSIANS = 4
 
 
 class Evaluation(tuple[float, Array]):
@@ -72,7 +71,7 @@ def hessian(teacher: Mixture, student: Mixture) -> Hessian:
     require_memory(f"a Hessian of {size} rows", 96 * size**2, "use fewer students or dimensions")
     for landscape in _refinements(state):
         start = landscape.start
-        variants = range(_SAMPLED_HESSIANS if landscape.sampled else lattice_variants(start))
+        variants = range(rules.VARIANTS if landscape.sampled else lattice_variants(start))
         nodes = (rules.quadrature(start.teacher, landscape.digits, each) for each in variants)
         mean = Mean.of([landscape.hessian(start, each) for each in nodes])
         if mean.error < _TARGET:

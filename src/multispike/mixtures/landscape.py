@@ -35,13 +35,12 @@ class Landscape:
         self.sampled = teacher.dimension > rules.LATTICE_DIMENSIONS
         self.nodes = rules.quadrature(teacher, digits)
         flat = flattened(teacher, self.span)
-        self.span_nodes = [rules.quadrature(flat, digits, variant) for variant in range(2)]
+        self.span_nodes = [rules.quadrature(flat, digits, each) for each in range(rules.VARIANTS)]
 
     def slope(self, state: Clusters) -> Slope:
         """What descents steer by. Beyond three dimensions that is χ²/2, as long as it is small."""
         if self.sampled and distances(state).max() < _STAND_IN_REACH:
-            everyone = np.ones(len(state.weights), bool)
-            stand_in = half_chi_squared(self.span_nodes[0], state, everyone)
+            stand_in = half_chi_squared(self.span_nodes[0], state)
             if stand_in.loss < _STAND_IN_LOSS:
                 return stand_in
         return kullback_leibler(self.nodes, state)

@@ -71,7 +71,8 @@ class Descent:
     def restore(cls, fields: dict[str, Any]) -> "Descent":
         teacher = Mixture(fields.pop("teacher_means"), fields.pop("teacher_weights"))
         best = Clusters(teacher, *(fields.pop(f"best_{name}") for name in _BEST_FIELDS))
-        return cls(**fields | {"best": best, "stop": Ending(fields["stop"])})
+        fields.update(best=best, stop=Ending(fields["stop"]))
+        return cls(**fields)
 
     def plot(
         self, path: storage.Location | None = None, ax: "Axes | Sequence[Axes] | None" = None

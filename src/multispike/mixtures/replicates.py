@@ -50,7 +50,7 @@ class Integral(NamedTuple):
 
 def lattice_variants(state: Clusters) -> int:
     """Two show the error of a smooth integrand. Students far apart under a teacher crease it."""
-    return 4 if strays(state).any() or not state.membership.any(axis=1).all() else 2
+    return rules.VARIANTS if strays(state).any() or not state.membership.any(axis=1).all() else 2
 
 
 def on_lattices(state: Clusters, digits: float, variants: int) -> Integral:
@@ -63,7 +63,7 @@ def on_lattices(state: Clusters, digits: float, variants: int) -> Integral:
 
 
 def sampled(state: Clusters, span_nodes: list[rules.Quadrature], effort: Effort) -> Integral:
-    """By importance sampling. `span_nodes` are two rules in the teachers' span.
+    """By importance sampling. `span_nodes` are variants of a rule in the teachers' span.
 
     χ²/2 of the near students is a control variate, since most of it has a closed form. It makes
     small losses precise, but large ones noisy, so the estimate with the smaller spread is taken.
@@ -74,7 +74,7 @@ def sampled(state: Clusters, span_nodes: list[rules.Quadrature], effort: Effort)
         return _packed(half_chi_squared(nodes, state, near))
 
     flat, on_lattice = span_nodes[0].teacher, span_nodes[0].name == "lattice"
-    known = [control(each) for each in span_nodes] if on_lattice else []
+    known = [control(each) for each in span_nodes[:2]] if on_lattice else []
     while True:
         plain, controlled = [], []
         for each in range(_SCRAMBLES):

@@ -10,10 +10,12 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.special import ndtri
 from scipy.stats import qmc
 
+from multispike.mixtures.accurate import log_sum
 from multispike.mixtures.mixture import Mixture
 from multispike.support.arrays import Array
 
 LATTICE_DIMENSIONS = 3
+VARIANTS = 4  # shifts of a lattice, or scrambles of frozen Sobol nodes
 SOBOL_BITS = 11
 _PIECE = 2**13  # nodes
 _KEPT_BYTES = 2**26
@@ -36,7 +38,7 @@ class Rule:
     def on(cls, teacher: Mixture, blocks: Iterable[Block]) -> "Rule":
         nodes, crowding = map(np.concatenate, zip(*blocks, strict=True))
         terms = teacher.log_terms(nodes)
-        density = _log_sum(terms)
+        density = log_sum(terms)
         seen = density > _FAINTEST
         logs, weights = (terms - density).compress(seen, axis=1), np.exp(density - crowding)[seen]
         return cls(np.ascontiguousarray(nodes[seen].T), weights, logs, np.exp(logs))
@@ -56,7 +58,8 @@ class Quadrature:
         return Rule.on(self.teacher, self._blocks())
 
     def _build(self) -> Iterator[Rule]:
-        kept, size = [], 0
+        kept: list[Rule] = []
+        size = 0
         for blocks in _gathered(self._blocks()):
             piece = Rule.on(self.teacher, blocks)
             size += piece.nodes.nbytes + 2 * piece.responsibilities.nbytes
@@ -79,12 +82,6 @@ def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
 
 def _slices(points: Array) -> list[Array]:
     return np.array_split(points, math.ceil(len(points) / _PIECE))
-
-
-def _log_sum(terms: Array) -> Array:
-    """SciPy's `logsumexp` over the rows, without the checks that would triple its time."""
-    top = terms.max(axis=0)
-    return top + np.log(np.exp(terms - top).sum(0))
 
 
 def lattice_spacing(teacher: Mixture, digits: float) -> float:
@@ -130,7 +127,7 @@ def sobol(teacher: Mixture, centres: Array, bits: int = SOBOL_BITS, variant: int
                 # Expanded about this centre, so that large means lose no digits.
                 others = centres - centre
                 terms = others @ part.T - np.square(others).sum(1)[:, None] / 2
-                crowding = _log_sum(terms) - np.square(part).sum(1) / 2 + math.log(len(cloud))
+                crowding = log_sum(terms) - np.square(part).sum(1) / 2 + math.log(len(cloud))
                 yield centre + part, crowding
 
     return Quadrature("sobol", teacher, blocks)

@@ -1,8 +1,8 @@
 """Students far from every teacher, and where their share of the loss lies."""
 
 import numpy as np
-from scipy.special import logsumexp
 
+from multispike.mixtures.accurate import log_sum
 from multispike.mixtures.clusters import Clusters
 from multispike.support.arrays import Array
 
@@ -23,7 +23,7 @@ def depths(state: Clusters) -> Array:
 
     Before that point, a student's share of the loss is quadratic in its weight, and past it linear.
     """
-    lead = np.log(state.weights) - logsumexp(state.teacher.log_terms(state.means), axis=0)
+    lead = np.log(state.weights) - log_sum(state.teacher.log_terms(state.means))
     return lead / np.maximum(distances(state), _STRAY_DISTANCE / 2)
 
 
