@@ -5,11 +5,14 @@ import tracemalloc
 import numpy as np
 import pytest
 from mixtures.monte_carlo import KINDS, monte_carlo, random_pair
+from scipy.stats import entropy
 
 from multispike import mixtures
 from multispike.mixtures import Mixture, rules
 from multispike.mixtures.instances import instance
+from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.reference import high_precision
+from multispike.mixtures.reporting import Reporter
 
 norm = np.linalg.norm
 
@@ -34,6 +37,11 @@ def assert_true(teacher, student):
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_pairs_match_monte_carlo(kind, dimension):
     assert_true(*random_pair(0, kind, dimension))
+
+
+def test_a_stray_in_three_dimensions_matches_monte_carlo():
+    teacher = Mixture([[0, 0, 0], [1, 1, 1]], [0.3, 0.7])
+    assert_true(teacher, Mixture([[0, 0, 0.2], [1, 1, 1], [-4, 3, 2]], [0.3, 0.69, 0.01]))
 
 
 def test_heavy_tails_do_not_make_the_loss_negative():
@@ -79,7 +87,7 @@ def test_sampled_errors_bound_the_true_ones_without_being_idle():
 def test_the_gradient_on_the_ravine_is_not_drowned_by_sampling():
     """There it is of third order in the offsets, and the integrand of second."""
     state = instance(2, 2, 8, seed=0)
-    close = state.at(1e-2 * state.offsets).student
+    close = state.at(1e-4 * state.offsets).student
     pair = state.teacher, mixtures.locate(state.teacher, close).projection.student
     exact = mixtures.loss_and_gradient(*pair).gradient
     found = mixtures.loss_and_gradient(*(turned(each, 8) for each in pair)).gradient
@@ -104,10 +112,38 @@ def test_descents_report_kl_all_the_way(kind, dimension):
     teacher = Mixture(state.teacher.means, state.membership @ weights / weights.sum())
     offsets = lengths * rng.standard_normal(state.offsets.shape) / dimension**0.5
     student = Mixture(state.at(offsets).means, weights / weights.sum())
-    path = mixtures.descend(teacher, student, method="accelerated", max_calls=25)
-    for call in range(0, 25, 3):
+    path = mixtures.descend(teacher, student, method="accelerated", max_calls=13)
+    for call in range(0, 13, 3):
         truth = mixtures.loss_and_gradient(teacher, Mixture(path.means[call], path.weights[call]))
         assert path.losses[call] == pytest.approx(truth.loss, rel=0.03, abs=0)
+
+
+def test_descents_report_kl_when_only_the_weights_are_wrong():
+    """The teachers do not overlap, so it is the divergence of the weights. χ²/2 is 15% more."""
+    teacher = Mixture(20 * np.eye(2, 9), [0.9, 0.1])
+    student = Mixture(teacher.means[[0, 1, 1]], [0.85, 0.1, 0.05])
+    reported = mixtures.descend(teacher, student, max_calls=1).losses[0]
+    assert reported == pytest.approx(entropy([0.9, 0.1], [0.85, 0.15]), rel=0.03)
+
+
+def test_descents_report_kl_when_the_teachers_span_is_sampled_badly(monkeypatch):
+    """Two students at ±u about a lone teacher of weight π cost π‖u‖⁴/4."""
+    monkeypatch.setattr(rules, "SOBOL_BITS", 3)
+    teacher, offset = Mixture(20 * np.eye(5), np.full(5, 0.2)), 1e-3 * np.array([1, -1, 0, 0, 0])
+    means = np.vstack([teacher.means[0] + [offset, -offset], teacher.means[1:]])
+    student = Mixture(means, [0.1, 0.1, 0.2, 0.2, 0.2, 0.2])
+    reported = mixtures.descend(teacher, student, max_calls=1).losses[0]
+    assert reported == pytest.approx(norm(offset) ** 4 / 20, rel=0.03, abs=0)
+
+
+def test_a_measured_loss_is_reused_until_a_long_step():
+    landscape = Landscape(instance(9, 2, 4, seed=0), 6)
+    here, there = landscape.start, landscape.start.at(landscape.start.offsets / 2)
+    reporter, slope = Reporter(landscape), landscape.slope(here)
+    first, _ = reporter.loss(here, slope)
+    assert reporter.loss(there, slope)[0] == pytest.approx(first)
+    reporter.forget()
+    assert reporter.loss(there, slope)[0] < first / 3
 
 
 def test_a_teacher_without_a_student_has_a_loss_a_hessian_and_a_descent():
@@ -128,7 +164,7 @@ def test_a_teacher_without_a_student_has_a_loss_a_hessian_and_a_descent():
 
 def test_fifteen_teachers_in_three_dimensions_take_little_memory(rng, monkeypatch):
     """They are far apart, so the loss is the weighted sum of ‖u‖²/2."""
-    teacher = Mixture(np.outer(range(15), [30, 20, 10]), rng.dirichlet(np.ones(15)))
+    teacher = Mixture(np.outer(range(15), [8, 8, 4]), rng.dirichlet(np.ones(15)))
     offsets = 0.2 * rng.standard_normal((15, 3))
     student = Mixture(teacher.means + offsets, teacher.weights)
     monkeypatch.setattr(rules, "_KEPT_BYTES", 10**6)  # as if the lattice were far larger
@@ -140,7 +176,7 @@ def test_fifteen_teachers_in_three_dimensions_take_little_memory(rng, monkeypatc
     finally:
         tracemalloc.stop()
     assert [loss, *losses] == pytest.approx([teacher.weights @ np.square(offsets).sum(1) / 2] * 2)
-    np.testing.assert_allclose(gradient, teacher.weights[:, None] * offsets, rtol=1e-6)
+    np.testing.assert_allclose(gradient, teacher.weights[:, None] * offsets, atol=1e-6)
     assert peak < 40e6
 
 

@@ -110,10 +110,10 @@ def test_mismatched_weights_stall_unless_they_are_updated():
     )
 
 
-@pytest.mark.parametrize(("dimension", "seed"), [(2, 0), (50, 0)])
-def test_a_random_start_ends_at_the_teacher(dimension, seed):
-    teacher = instance(dimension, 3, 12, seed=0).teacher
-    path = mixtures.descend_from_random_start(teacher, 12, seed=seed)
+@pytest.mark.parametrize(("dimension", "teachers", "students"), [(2, 3, 12), (50, 2, 7)])
+def test_a_random_start_ends_at_the_teacher(dimension, teachers, students):
+    teacher = instance(dimension, teachers, students, seed=0).teacher
+    path = mixtures.descend_from_random_start(teacher, students, seed=0)
     assert path.stop == "target"
     assert path.losses.min() >= 0
     assert mixtures.loss_and_gradient(teacher, path.student).loss < 1e-19

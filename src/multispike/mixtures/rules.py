@@ -144,7 +144,7 @@ _small_cloud = functools.lru_cache(maxsize=64)(_cloud)  # descents ask for the s
 def quadrature(teacher: Mixture, digits: float, variant: int = 0) -> Quadrature:
     """Around the teachers: a lattice where one is affordable, else Sobol nodes."""
     if teacher.dimension > LATTICE_DIMENSIONS:
-        return sobol(teacher, teacher.means, variant=variant)
+        return sobol(teacher, teacher.means, SOBOL_BITS, variant)
     return lattice(teacher, teacher.means, digits, variant)
 
 
