@@ -1,20 +1,65 @@
-"""The decorator that compiles a kernel and caches it on disk."""
+"""The decorators that compile a kernel, and cache it on disk where that is possible."""
 
+import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import get_host_cpu_features
+from numba.core.caching import FunctionCache, NullCache
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+class _OptionalCache(FunctionCache):
+    """Numba's cache, except that a damaged entry or a full disk costs only a compilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            self.disable()
+            with suppress(OSError):
+                self.flush()
+                self.enable()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+def _cache_of(function: Callable[..., Any]) -> Any:
+    try:
+        return _OptionalCache(function)
+    except RuntimeError:  # no folder is writable
+        return NullCache()
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     # Numba notices edits to a kernel's own file only. The name keys its cache, so putting the
     # checksum there also retires kernels that call into an edited file.
     function.__qualname__ += f"_{_SOURCES:08x}"
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _cache_of(function)
+    return compiled
+
+
+def elementwise(function: Callable[..., Any]) -> Any:
+    """A function of scalars as a NumPy ufunc."""
+    compiled = numba.vectorize(function)
+    compiled._dispatcher.cache = _cache_of(function)
+    return compiled
 
 
 inline = numba.njit(inline="always", error_model="numpy")
+
+
+def cache_marker(name: str) -> Path | None:
+    """A path for a note about the cached kernels, which lapses whenever they do."""
+    folder = _cache_of(cache_marker).cache_path
+    build = f"{numba.__version__} {sys.version} {get_host_cpu_features().flatten()}"
+    return folder and Path(folder, f"{name}-{zlib.crc32(build.encode(), _SOURCES):08x}")

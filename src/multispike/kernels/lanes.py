@@ -84,11 +84,11 @@ def splat(_: Any, scalar: Any) -> Any:
 
 @intrinsic
 def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    """left * right + addend, lane by lane."""
+    """left * right + addend, lane by lane, rounded once even on a processor that cannot fuse."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(arguments[0].type, [arguments[0].type] * 3)
-        name = f"llvm.fmuladd.v{LANES}f{left.dtype.bitwidth}"
+        name = f"llvm.fma.v{LANES}f{left.dtype.bitwidth}"
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
     return left(left, left, left), emit
