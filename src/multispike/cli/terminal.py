@@ -49,4 +49,4 @@ def clear_errors() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, MemoryError, OSError, ms.SolverError) as error:
-        raise click.ClickException(str(error)) from error
+        raise click.ClickException(str(error) or type(error).__name__) from error

@@ -9,43 +9,53 @@ from typing import IO
 
 import numpy as np
 
-from multispike.files.storage import UNREADABLE, Location
+from multispike.files.storage import Location, if_unreadable
 from multispike.support.arrays import Array
 from multispike.support.validation import one_of
+
+_CHUNK = 2**20
 
 
 def open_tensor(path: Location, key: str | None = None) -> Array:
     """A memory map of the array in a .npy file, or of the one named `key` in an .npz file."""
+    problem = (
+        f"{path} is not a whole .npy or .npz file of numbers: it is truncated, damaged or of "
+        "another kind. Write it with numpy.save"
+    )
     with Path(path).open("rb") as file:
-        member = _member(path, key) if zipfile.is_zipfile(file) else None
-        try:
-            file.seek(0)
-            if member is None:
+        # `zipfile.is_zipfile` searches the end of a file, where an array may hold any bytes.
+        if file.read(2) != b"PK":
+            with if_unreadable(problem):
+                file.seek(0)
                 return _mapped(file)
-            if member.compress_type == zipfile.ZIP_STORED:
-                file.seek(member.header_offset + 26)  # the lengths of a local header's two names
-                file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
-                return _mapped(file)
-            with zipfile.ZipFile(file) as archive, tempfile.TemporaryFile() as unpacked:
-                shutil.copyfileobj(archive.open(member), unpacked)
-                unpacked.seek(0)
-                return _mapped(unpacked)
-        except UNREADABLE as error:
-            raise ValueError(
-                f"{path} is not a whole .npy or .npz file of numbers: it is truncated, damaged or "
-                "of another kind. Write it with numpy.save"
-            ) from error
-
-
-def _member(path: Location, key: str | None) -> zipfile.ZipInfo:
-    with zipfile.ZipFile(path) as archive:
+        with if_unreadable(problem):
+            archive = zipfile.ZipFile(file)
         members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
-    if key is None and len(members) != 1:
-        raise ValueError(f"{path} holds the arrays {', '.join(members)}: name one with --key")
-    return members[next(iter(members)) if key is None else one_of("key", key, members)]
+        if key is None and len(members) != 1:
+            raise ValueError(f"{path} holds the arrays {', '.join(members)}: name one with --key")
+        member = members[next(iter(members)) if key is None else one_of("key", key, members)]
+        with if_unreadable(problem), archive.open(member) as content:
+            return _mapped_member(file, member, content)
 
 
-def _mapped(file: IO[bytes]) -> Array:
+def _mapped_member(file: IO[bytes], member: zipfile.ZipInfo, content: IO[bytes]) -> Array:
+    """Both routes read `content` to its end, which is where zipfile verifies the checksum."""
+    if member.compress_type != zipfile.ZIP_STORED:
+        with tempfile.TemporaryFile() as unpacked:
+            shutil.copyfileobj(content, unpacked)
+            unpacked.seek(0)
+            return _mapped(unpacked)
+    while content.read(_CHUNK):
+        pass
+    file.seek(member.header_offset + 26)  # the lengths of a local header's two names
+    end = file.seek(sum(struct.unpack("<HH", file.read(4))), 1) + member.file_size
+    array = _mapped(file)
+    if array.offset + array.nbytes > end:
+        raise ValueError("the array runs past its member")
+    return array
+
+
+def _mapped(file: IO[bytes]) -> np.memmap:
     """Map the array whose .npy header starts here. `numpy.load` cannot do so inside an archive."""
     formats = np.lib.format
     first_version = formats.read_magic(file) == (1, 0)
