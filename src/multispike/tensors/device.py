@@ -9,6 +9,7 @@ from multispike.tensors import gpu
 from multispike.tensors.form import CpuForm, Form, packed_size
 
 _BEYOND_ANY_MACHINE = 10**14  # bytes; above this, padding is not worth counting
+_WORTH_A_GPU = 2**26  # bytes; below this, installing CuPy would save little
 
 
 @functools.cache
@@ -16,14 +17,16 @@ def _say_once(reason: str) -> None:
     logging.getLogger("multispike").warning("Using the CPU: %s.", reason)
 
 
-def resolve_device(device: str) -> str:
-    """ "cpu" or "gpu"."""
-    problem = None if device == "cpu" else gpu.gpu_problem()
+def _has_gpu(device: str, size: int) -> bool:
+    """Whether a GPU is wanted and works, for a tensor of `size` bytes."""
+    if device == "cpu":
+        return False
+    problem = gpu.gpu_problem()
     if problem and device == "gpu":
         raise ValueError(f'device="gpu" needs a working GPU, but {problem}: use device="cpu"')
-    if problem:
+    if problem and (problem != gpu.NOT_INSTALLED or size >= _WORTH_A_GPU):
         _say_once(problem)
-    return "cpu" if problem or device == "cpu" else "gpu"
+    return not problem
 
 
 def empty_form(
@@ -32,10 +35,10 @@ def empty_form(
     """A form to draw, or to load if `given`, and the name of the device that holds it."""
     what = f"a stored tensor of dimension {dimension} and order {order}"
     remedy = "lower the dimension" + ("" if given else ' or use noise="lazy"')
-    on_gpu, bare = resolve_device(device) == "gpu", 4 * monomial_count(dimension, order)
+    bare = 4 * monomial_count(dimension, order)
     if bare > _BEYOND_ANY_MACHINE:
         require_memory(what, bare, remedy)
-    if on_gpu:
+    if _has_gpu(device, bare):
         needed, free = gpu.tile_bytes(dimension, order) + given * bare, gpu.free_bytes()
         if needed <= free or device == "gpu":
             require_memory(f"{what} on the GPU", needed, remedy, free)

@@ -12,6 +12,7 @@ from multispike.support.arrays import Array
 
 SOURCE = Path(__file__).with_suffix(".cu").read_text(encoding="utf-8")
 MOST_POINTS = 4  # per launch; more would spill registers
+NOT_INSTALLED = "CuPy is not installed (it comes with the extra cuda13 or cuda12)"
 _SIDE, _TILES_PER_RUN, _FRACTION_BITS = 16, 8, 40
 
 
@@ -31,11 +32,29 @@ def gpu_problem() -> str | None:
     """Why no GPU can be used, or None if one works."""
     try:
         GpuForm(3, 1).draw(0)
-    except ModuleNotFoundError:
-        return "CuPy is not installed (it comes with the extra cuda13 or cuda12)"
     except Exception as error:  # CuPy has no common base for driver, library and compiler errors
-        return f"CuPy cannot run a kernel ({str(error).strip().splitlines()[0]})"
+        if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
+            return NOT_INSTALLED
+        cause = error.__cause__ or error  # CuPy wraps a failed import in a banner of advice
+        reason = next(iter(str(cause).strip().splitlines()), type(cause).__name__)
+        return f"CuPy cannot run a kernel ({reason})"
     return None
+
+
+def card_count() -> int:
+    """How many cards this process may use. Asking occupies none of them."""
+    try:
+        import cupy
+
+        return int(cupy.cuda.runtime.getDeviceCount())
+    except Exception:  # `gpu_problem` gives the reason once a card is needed
+        return 0
+
+
+def use_card(number: int) -> None:
+    import cupy
+
+    cupy.cuda.Device(number).use()
 
 
 def gpu_name() -> str:
