@@ -1,7 +1,9 @@
 """Write figures whole, and with the same bytes every time."""
 
 from pathlib import Path
+from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
@@ -14,6 +16,8 @@ _UNSTAMPED = {
     "png": {"Software": None},
     "svg": {"Date": None, "Creator": None},
 }
+# Journals refuse the default, Type 3. SVG draws its letters as paths.
+_TRUETYPE: dict[Any, int] = {"pdf.fonttype": 42, "ps.fonttype": 42}
 
 
 def figure_format(path: Location) -> str:
@@ -23,5 +27,5 @@ def figure_format(path: Location) -> str:
 
 def save_figure(figure: Figure, path: Location) -> None:
     kind = figure_format(path)
-    with journal_style(), replacing(path) as partial:
+    with journal_style(), rc_context(_TRUETYPE), replacing(path) as partial:
         figure.savefig(partial, format=kind, metadata=_UNSTAMPED.get(kind))
