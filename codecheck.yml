@@ -16,4 +16,8 @@ manifest:
 
 paper:
   title: Permutation recovery of spikes in noisy high-dimensional tensor estimation
+  authors:
+    - name: Gérard Ben Arous
+    - name: Cédric Gerbelot
+    - name: Vanessa Piccolo
   reference: https://arxiv.org/abs/2412.14650

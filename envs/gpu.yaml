@@ -6,10 +6,11 @@ dependencies:
   - lazy-loader >=0.4
   - matplotlib-base >=3.10
   - mpmath >=1.3
-  - numba >=0.61
+  - numba >=0.61.2
   - numpy >=2.2
-  - pandas >=2.2
-  - psutil >=5.9
+  - pandas >=2.2.3
+  - psutil >=5.9.4
+  - pydantic >=2.11
   - scipy >=1.17
   - statsmodels >=0.14.5
   - tabulate >=0.9
