@@ -18,7 +18,10 @@ include: "workflow/rules/common.smk"
 localrules:
     all,
     paper_figures,
-    check,
+
+
+onstart:
+    guard_outputs()
 
 
 rule all:

@@ -29,7 +29,11 @@ SNAKEMAKE = (sys.executable, "-m", "snakemake", "--cores", "2")
 
 
 def snakemake(folder, *arguments, fails=False):
-    done = subprocess.run([*SNAKEMAKE, *arguments], cwd=folder, capture_output=True, text=True)
+    """Run it with an interpreter that has a space in its path, as `./run` does in such a folder."""
+    if not (link := folder.with_name(f"{folder.name} environment")).exists():
+        link.symlink_to(sys.prefix)
+    command = [link / os.path.relpath(sys.executable, sys.prefix), *SNAKEMAKE[1:], *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert bool(done.returncode) == fails, done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -55,6 +59,7 @@ def built(tmp_path_factory):
     shutil.copy(ROOT / "Snakefile", folder)
     (folder / "my files").mkdir()
     (folder / MINE[1]).write_bytes(EXPERIMENT.encode())
+    (folder / "my files/twice.yaml").write_bytes(f"{EXPERIMENT}sweeps:".encode())
     snakemake(folder, *MINE)
     return folder
 
@@ -157,12 +162,35 @@ def test_check_fails_on_an_altered_drift(project):
     [
         (("--config", "sed=1"), "did you mean 'seed'"),
         ((*MINE, "--config", "output=figures"), "the paper's"),
+        (("--configfile", "my files/twice.yaml"), "sweeps is already on line 3"),
     ],
 )
 def test_a_bad_configuration_stops_before_any_work(built, arguments, message):
     output = snakemake(built, *arguments, fails=True)
     assert message in output
     assert "Traceback" not in output
+
+
+def test_a_file_of_the_users_is_never_replaced(project):
+    (project / "my files/one.npz").write_text("mine")
+    output = snakemake(project, *MINE, "--config", "output=my files", fails=True)
+    assert "changed since: my files/one.npz. Move them" in output
+    assert (project / "my files/one.npz").read_text() == "mine"
+
+
+def test_on_a_cluster_check_is_an_ordinary_job(built):
+    plan = snakemake(built, "check", "--dry-run", "--workflow-profile=profiles/slurm", "-c1000")
+    assert re.search(r"^rule check:.*threads: 16$", plan, re.MULTILINE | re.DOTALL)
+
+
+def test_a_submitted_block_uses_the_cpus_that_it_reserved(project, monkeypatch):
+    edit(project / MINE[1], "100 N", "[100 N, N]")
+    (block,) = project.glob("results/ensembles/*/0-3.npz")
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "2")
+    snakemake(project, str(block.relative_to(project)), "--force", "--mode", "remote", *MINE)
+    (log,) = project.glob("results/logs/ensembles/*/0-3.log")
+    assert "on 2 threads" in log.read_text()
+    assert log.stat().st_mtime > (project / MINE[1]).stat().st_mtime
 
 
 @pytest.mark.skipif("MULTISPIKE_SLURM" not in os.environ, reason="opt in with .ci/slurm")

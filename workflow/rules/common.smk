@@ -1,18 +1,33 @@
+import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
 import yaml
+from snakemake.settings.types import DeploymentMethod
+from snakemake.utils import update_config
 
 ROOT = Path(workflow.basedir)
 sys.path.insert(0, str(ROOT / "src"))
 
 from multispike.paper.steps.config import parse_config
+from multispike.paper.steps.config_file import read_config
 from multispike.paper.steps.digests import code_digest
+from multispike.paper.steps.entries import Step
+from multispike.paper.steps.ownership import refuse_foreign
 from multispike.paper.steps.plan import Plan
 
+# Snakemake puts its interpreter in shell commands without quotes, so where a path would need
+# them, it gets a bare name and finds that on PATH.
+PYTHON = Path(sys.executable)
+if shlex.quote(sys.executable) != sys.executable:
+    os.environ["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ['PATH']}"
+    sys.executable = PYTHON.name
+
+MOST_THREADS = 16
 CATALOGUE = yaml.safe_load((ROOT / "workflow/studies.yaml").read_bytes())
-PAPER = parse_config(yaml.safe_load((ROOT / "config/paper.yaml").read_bytes()))
+PAPER = parse_config(read_config(ROOT / "config/paper.yaml"))
 
 
 def file_name(text):
@@ -31,13 +46,25 @@ def output_folder(settings):
     return Path(settings.output or f"output/{file_name(stem)}").as_posix()
 
 
+def reread_config():
+    """Snakemake's own reader drops repeated keys and misreads numbers."""
+    config.clear()
+    for path in workflow.configfiles:
+        update_config(config, read_config(path))
+    update_config(config, workflow.config_settings.config)
+
+
 try:
+    reread_config()
     SETTINGS = parse_config(config)
     OUT = output_folder(SETTINGS)
 except (ValueError, TypeError) as error:
     sys.exit(f"Error in the configuration: {error}")
 
+# The project's own figures/ is under version control. Any other folder may hold the user's files.
+GUARDED = None if Path(OUT).resolve() == (ROOT / "figures").resolve() else OUT
 PLAN = Plan(SETTINGS, CATALOGUE)
+ANY_GPUS = max(each.gpus for each in PLAN.jobs.values())
 OWN_SWEEPS = {} if SETTINGS.claims else PLAN.sweeps
 FIGURES = {
     name: {"study": study, **figure}
@@ -63,9 +90,28 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def step(module):
+def step(entry):
     """Names the code that a rule runs, with a digest that reruns the rule when that code changes."""
-    return module, code_digest(f"paper.steps.{module}")
+    return entry.value, code_digest(entry.module)
+
+
+def guard_outputs():
+    """Snakemake deletes a job's outputs before it starts, so the job itself would look too late."""
+    jobs = (each for each in workflow.dag.needrun_jobs() if each.params.get("guarded"))
+    try:
+        refuse_foreign(Path(path) for each in jobs for path in each.output)
+    except ValueError as error:
+        sys.exit(f"Error: {error}")
+
+
+def snakemake_command(cores):
+    """This workflow, on the machine of the job that calls it. A conda job's Python lacks Snakemake."""
+    command = [str(PYTHON), "-m", "snakemake", "--snakefile", str(workflow.main_snakefile)]
+    command += ["--executor", "local", "--cores", str(cores)]
+    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+        prefix = Path(workflow.deployment_settings.conda_prefix or ".snakemake/conda")
+        command += ["--sdm", "conda", "--conda-prefix", str(prefix.resolve())]
+    return command
 
 
 def job(wildcards):
@@ -90,7 +136,10 @@ def flow_threads(wildcards):
 
 def block_threads(wildcards):
     """Blocks are the unit of parallelism, unless there are fewer of them than cores."""
-    return max(1, min(workflow.cores or 1, 16) // len(PLAN.blocks))
+    if workflow.remote_exec and "SLURM_CPUS_PER_TASK" in os.environ:
+        # A submitted job asks again, and must not divide its own share a second time.
+        return int(os.environ["SLURM_CPUS_PER_TASK"])
+    return max(1, min(workflow.cores or 1, MOST_THREADS) // len(PLAN.blocks))
 
 
 def run_files(wildcards):

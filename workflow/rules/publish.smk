@@ -12,7 +12,8 @@ rule run_figure:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("run_figure"),
+        step=step(Step.RUN_FIGURE),
+        guarded=GUARDED,
         caption=run_caption,
     script:
         "../scripts/step.py"
@@ -31,7 +32,8 @@ rule caption:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("caption"),
+        step=step(Step.CAPTION),
+        guarded=GUARDED,
         settings=lambda wildcards: {
             "name": wildcards.name,
             "sweep": PLAN.shares[wildcards.name].settings,
@@ -54,7 +56,8 @@ rule sweep_figure:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("sweep_figure"),
+        step=step(Step.SWEEP_FIGURE),
+        guarded=GUARDED,
         settings=lambda wildcards: {"sweep": OWN_SWEEPS[wildcards.name].settings},
         caption="Shares of runs that recover, with 95% Clopper-Pearson bands.",
     script:
@@ -74,7 +77,8 @@ rule study_figure:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("study_figure"),
+        step=step(Step.STUDY_FIGURE),
+        guarded=GUARDED,
         settings=lambda wildcards: {
             "name": wildcards.name,
             "panels": FIGURES[wildcards.name]["panels"],
@@ -98,7 +102,8 @@ rule table:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("table"),
+        step=step(Step.TABLE),
+        guarded=GUARDED,
         settings=lambda wildcards: {"name": wildcards.name},
         caption="Intervals hold for the whole claims table at once, with probability 99%.",
     script:
@@ -117,7 +122,8 @@ rule gallery:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("gallery"),
+        step=step(Step.GALLERY),
+        guarded=GUARDED,
         settings={
             "captions": {name: each["caption"] for name, each in FIGURES.items()},
             "config": config,

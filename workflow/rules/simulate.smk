@@ -10,7 +10,7 @@ rule sample_start:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("start"),
+        step=step(Step.START),
         settings=settings_of,
     script:
         "../scripts/step.py"
@@ -30,7 +30,7 @@ rule flow:
     resources:
         gpu=gpus_of,
     params:
-        step=step("single_run"),
+        step=step(Step.SINGLE_RUN),
         settings=settings_of,
     script:
         "../scripts/step.py"
@@ -47,7 +47,7 @@ rule ensemble_block:
     resources:
         gpu=gpus_of,
     params:
-        step=step("block"),
+        step=step(Step.BLOCK),
         settings=block_settings,
     script:
         "../scripts/step.py"
@@ -64,7 +64,7 @@ rule study:
     conda:
         "../../envs/cpu.yaml"
     params:
-        step=step("study"),
+        step=step(Step.STUDY),
         settings=settings_of,
     script:
         "../scripts/step.py"

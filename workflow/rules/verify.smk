@@ -4,14 +4,15 @@ rule check:
         "results/logs/check.log",
     conda:
         "../../envs/cpu.yaml"
-    threads: workflow.cores or 1
+    threads: MOST_THREADS
+    resources:
+        gpu=ANY_GPUS,
     params:
-        step=step("check"),
+        step=step(Step.CHECK),
         settings=lambda wildcards, threads: {
-            "snakefile": workflow.main_snakefile,
+            "snakemake": snakemake_command(threads),
             "committed": OUT,
             "config": config,
-            "cores": threads,
         },
     script:
         "../scripts/step.py"
@@ -25,9 +26,9 @@ rule figure_seeds:
         "../../envs/cpu.yaml"
     threads: 8
     resources:
-        gpu=max(each.gpus for each in PLAN.jobs.values()),
+        gpu=ANY_GPUS,
     params:
-        step=step("illustrations"),
+        step=step(Step.ILLUSTRATIONS),
         settings=illustration_settings,
     script:
         "../scripts/step.py"

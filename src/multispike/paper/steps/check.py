@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -10,23 +9,15 @@ from typing import Any
 from multispike.paper.steps.compare import differences
 
 
-def main(snakefile: str, committed: str, config: dict[str, Any], cores: int) -> None:
+def main(snakemake: list[str], committed: str, config: dict[str, Any]) -> None:
+    """`snakemake` is the command that runs the workflow."""
     if not Path(committed).is_dir():
         raise ValueError(f"there is no folder {committed} to compare with: run the workflow first")
     with tempfile.TemporaryDirectory() as folder:
         settings, rebuilt = Path(folder, "config.json"), Path(folder, "rebuilt")
         settings.write_text(json.dumps(config | {"output": rebuilt.name}), encoding="utf-8")
-        command = [
-            sys.executable,
-            "-m",
-            "snakemake",
-            "--snakefile",
-            snakefile,
-            "--directory",
-            folder,
-        ]
-        command += ["--cores", str(cores), "--configfile", str(settings), "--quiet", "rules"]
-        subprocess.run(command, check=True)
+        options = ["--directory", folder, "--configfile", str(settings), "--quiet", "rules"]
+        subprocess.run([*snakemake, *options], check=True)
         found = list(differences(Path(committed), rebuilt))
         tables = len(list(rebuilt.glob("*.csv")))
     if found:

@@ -1,0 +1,70 @@
+"""The workflow's entry points: every step, and the one way to call it."""
+
+from contextlib import ExitStack
+from enum import StrEnum, auto
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from pydantic import validate_call
+
+from multispike.paper.steps.ownership import staging
+
+Files = dict[str, str | list[str]]
+
+
+class Step(StrEnum):
+    """Each is a module of this package. The signature of its `main` declares the rule's named
+    inputs, outputs and settings, and their types."""
+
+    BLOCK = auto()
+    CAPTION = auto()
+    CHECK = auto()
+    GALLERY = auto()
+    ILLUSTRATIONS = auto()
+    RUN_FIGURE = auto()
+    SINGLE_RUN = auto()
+    START = auto()
+    STUDY = auto()
+    STUDY_FIGURE = auto()
+    SWEEP_FIGURE = auto()
+    TABLE = auto()
+
+    @property
+    def module(self) -> str:
+        return f"paper.steps.{self}"
+
+    def run(
+        self,
+        inputs: Files,
+        outputs: Files,
+        settings: dict[str, Any],
+        *,
+        guarded: str | None = None,
+        on_gpu: bool = False,
+    ) -> None:
+        """Call `main`, if the arguments fit it. `guarded` is the outputs' folder, if that may also
+        hold files of the user's."""
+        main = validate_call(import_module(f"multispike.{self.module}").main)
+        if self in _SIMULATING:
+            from multispike.paper.steps.warm_up import warm_up  # loads Numba
+
+            warm_up()
+        with ExitStack() as stack:
+            if guarded:
+                stage = stack.enter_context(staging(Path(guarded)))
+                outputs = {name: _moved(paths, stage) for name, paths in outputs.items()}
+            if on_gpu:
+                from multispike.paper.steps.cards import own_card  # loads Numba
+
+                stack.enter_context(own_card())
+            main(**inputs, **outputs, **settings)
+
+
+_SIMULATING = {Step.BLOCK, Step.ILLUSTRATIONS, Step.SINGLE_RUN, Step.START, Step.STUDY}
+
+
+def _moved(paths: Any, folder: Path) -> Any:
+    if isinstance(paths, str):
+        return str(folder / Path(paths).name)
+    return [_moved(path, folder) for path in paths]

@@ -1,0 +1,86 @@
+"""What surrounds a step: checked arguments, the user's files, compiled kernels and a card."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from numba import config
+
+from multispike.paper.steps import caption, cards, warm_up
+from multispike.paper.steps.entries import Step
+from multispike.paper.steps.ownership import refuse_foreign
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Run a step that writes out/note.txt, and calls `meanwhile` when it has."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(meanwhile=lambda: None, on_gpu=False, **settings):
+        def main(output: str, count: int) -> None:
+            Path(output).write_text("ours" * count)
+            meanwhile()
+
+        monkeypatch.setattr(caption, "main", main)
+        settings = settings or {"count": 1}
+        Step.CAPTION.run({}, {"output": "out/note.txt"}, settings, guarded="out", on_gpu=on_gpu)
+        return Path("out/note.txt")
+
+    return run
+
+
+@pytest.mark.parametrize("settings", [{"count": [1]}, {"count": 1, "cuont": 1}])
+def test_arguments_must_fit_the_signature(publish, settings):
+    with pytest.raises(ValueError, match="validation error"):
+        publish(**settings)
+
+
+def test_a_file_is_the_workflows_until_someone_changes_it(publish):
+    note = publish()
+    assert publish(count=2).read_text() == "oursours"
+    refuse_foreign([note, Path("out/absent")])
+    note.rename("elsewhere")
+    for make in (lambda: note.write_text("mine"), lambda: note.symlink_to("../elsewhere")):
+        make()
+        with pytest.raises(ValueError, match=r"out/note\.txt"):
+            refuse_foreign([note])
+        note.unlink()
+
+
+def test_a_file_that_appears_during_the_job_is_kept(publish):
+    with pytest.raises(ValueError, match="did not write"):
+        publish(lambda: Path("out/note.txt").write_text("mine"))
+    assert Path("out/note.txt").read_text() == "mine"
+
+
+def test_jobs_at_once_get_a_card_each(publish, monkeypatch):
+    used = []
+    monkeypatch.setattr(cards.gpu, "card_count", lambda: 2)
+    monkeypatch.setattr(cards.gpu, "use_card", used.append)
+    publish(lambda: publish(lambda: publish(on_gpu=True), on_gpu=True), on_gpu=True)
+    publish(on_gpu=True)
+    publish()
+    assert used == [0, 1, 0, 0]
+
+
+def test_one_job_compiles_while_the_others_wait(tmp_path, monkeypatch):
+    events = []
+
+    def compile_slowly():
+        time.sleep(0.1)
+        events.append("compiled")
+
+    def job(number):
+        settings = {"dimension": 4, "rank": 1, "seed": 0}
+        Step.START.run({}, {"output": str(tmp_path / f"{number}.npz")}, settings)
+
+    def start(output: str, dimension: int, rank: int, seed: int) -> None:
+        events.append("worked")
+
+    monkeypatch.setattr("multispike.paper.steps.start.main", start)
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(warm_up, "use_every_kernel", compile_slowly)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(job, range(3)))
+    assert events == ["compiled", "worked", "worked", "worked"]
