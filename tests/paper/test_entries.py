@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from numba import config
 
-from multispike.paper.steps import caption, cards, warm_up
+from multispike.paper.steps import cards, start, warm_up
 from multispike.paper.steps.entries import Step
 from multispike.paper.steps.ownership import refuse_foreign
 
@@ -16,15 +16,16 @@ from multispike.paper.steps.ownership import refuse_foreign
 def publish(tmp_path, monkeypatch):
     """Run a step that writes out/note.txt, and calls `meanwhile` when it has."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(warm_up, "warm_up", lambda: None)
 
     def run(meanwhile=lambda: None, on_gpu=False, **settings):
         def main(output: str, count: int) -> None:
             Path(output).write_text("ours" * count)
             meanwhile()
 
-        monkeypatch.setattr(caption, "main", main)
+        monkeypatch.setattr(start, "main", main)
         settings = settings or {"count": 1}
-        Step.CAPTION.run({}, {"output": "out/note.txt"}, settings, guarded="out", on_gpu=on_gpu)
+        Step.START.run({}, {"output": "out/note.txt"}, settings, guarded="out", on_gpu=on_gpu)
         return Path("out/note.txt")
 
     return run
@@ -75,10 +76,10 @@ def test_one_job_compiles_while_the_others_wait(tmp_path, monkeypatch):
         settings = {"dimension": 4, "rank": 1, "seed": 0}
         Step.START.run({}, {"output": str(tmp_path / f"{number}.npz")}, settings)
 
-    def start(output: str, dimension: int, rank: int, seed: int) -> None:
+    def work(output: str, dimension: int, rank: int, seed: int) -> None:
         events.append("worked")
 
-    monkeypatch.setattr("multispike.paper.steps.start.main", start)
+    monkeypatch.setattr(start, "main", work)
     monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(warm_up, "use_every_kernel", compile_slowly)
     with ThreadPoolExecutor(3) as pool:

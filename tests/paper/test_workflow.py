@@ -201,4 +201,5 @@ def test_the_slurm_profile_gives_the_same_numbers(project):
     quick += ["--seconds-between-status-checks", "2"]
     output = snakemake(project, "--workflow-profile", "profiles/slurm", *quick, *MINE)
     assert output.count("submitted with SLURM jobid") == 5
+    assert "on 2 threads" in next(project.glob("results/logs/ensembles/*/*.log")).read_text()
     assert (project / "output/mine/many.runs.csv").read_text() == local

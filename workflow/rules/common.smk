@@ -22,7 +22,7 @@ from multispike.paper.steps.plan import Plan
 # them, it gets a bare name and finds that on PATH.
 PYTHON = Path(sys.executable)
 if shlex.quote(sys.executable) != sys.executable:
-    os.environ["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ.update(PATH=os.pathsep.join([str(PYTHON.parent), *os.get_exec_path()]))
     sys.executable = PYTHON.name
 
 MOST_THREADS = 16
@@ -136,9 +136,9 @@ def flow_threads(wildcards):
 
 def block_threads(wildcards):
     """Blocks are the unit of parallelism, unless there are fewer of them than cores."""
-    if workflow.remote_exec and "SLURM_CPUS_PER_TASK" in os.environ:
+    if workflow.remote_exec and (reserved := os.getenv("SLURM_CPUS_PER_TASK")):
         # A submitted job asks again, and must not divide its own share a second time.
-        return int(os.environ["SLURM_CPUS_PER_TASK"])
+        return int(reserved)
     return max(1, min(workflow.cores or 1, MOST_THREADS) // len(PLAN.blocks))
 
 

@@ -54,7 +54,7 @@ class Step(StrEnum):
             if guarded:
                 stage = stack.enter_context(staging(Path(guarded)))
                 outputs = {name: _moved(paths, stage) for name, paths in outputs.items()}
-            if on_gpu:
+            if on_gpu and self in _SIMULATING:
                 from multispike.paper.steps.cards import own_card  # loads Numba
 
                 stack.enter_context(own_card())
