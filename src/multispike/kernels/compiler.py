@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from llvmlite.binding import get_host_cpu_features
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.registry import cpu_target
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
@@ -61,5 +61,5 @@ inline = numba.njit(inline="always", error_model="numpy")
 def cache_marker(name: str) -> Path | None:
     """A path for a note about the cached kernels, which lapses whenever they do."""
     folder = _cache_of(cache_marker).cache_path
-    build = f"{numba.__version__} {sys.version} {get_host_cpu_features().flatten()}"
+    build = f"{numba.__version__} {sys.version} {cpu_target.target_context.codegen().magic_tuple()}"
     return folder and Path(folder, f"{name}-{zlib.crc32(build.encode(), _SOURCES):08x}")
