@@ -7,7 +7,18 @@ from importlib import import_module
 from multispike.support.resources import usable_threads
 from multispike.tensors.gpu import gpu_problem
 
-SUITES = ("cpu", "gpu", "lazy", "fit", "mixtures", "survey")
+SUITES = (
+    "cpu",
+    "gpu",
+    "lazy",
+    "asymptotic",
+    "bias",
+    "methods",
+    "defaults",
+    "fit",
+    "mixtures",
+    "survey",
+)
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (all)")

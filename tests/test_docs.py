@@ -4,12 +4,12 @@ import re
 import shlex
 
 import pytest
-import yaml
 from click.testing import CliRunner
 from helpers import ROOT
 
 from multispike.cli import main
 from multispike.paper.steps.config import parse_config
+from multispike.paper.steps.config_file import read_config
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -22,7 +22,8 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
         if language == "python":
             exec(code, names)
         if language == "yaml":
-            parse_config(yaml.safe_load(code))
+            (tmp_path / "example.yaml").write_text(code, encoding="utf-8")
+            parse_config(read_config(tmp_path / "example.yaml"))
         for line in re.findall(r"^(?:\./run )?multispike (.*)", code, re.MULTILINE):
             result = CliRunner().invoke(main, shlex.split(line, comments=True))
             assert result.exit_code == 0, result.output

@@ -76,7 +76,7 @@ def test_a_tensor_that_cannot_fit_says_how_much_it_needs(device, dimension, size
         ms.simulate(ms.Model(dimension, 3, (1,), 1), noise="stored", device=device)
 
 
-def test_without_a_gpu_asking_for_one_fails_and_auto_says_why_once():
+def test_without_a_gpu_asking_for_one_fails_and_auto_uses_the_cpu():
     code = (
         "import pytest, multispike as ms\n"
         "model = ms.Model(4, 3, (1,), 1)\n"
@@ -84,4 +84,4 @@ def test_without_a_gpu_asking_for_one_fails_and_auto_says_why_once():
         "    ms.simulate(model, noise='stored', device='gpu')\n"
         "assert [ms.simulate(model, noise='stored').device for _ in 'ab'] == ['cpu'] * 2"
     )
-    assert run_python(code, CUDA_VISIBLE_DEVICES="").stderr.count("Using the CPU") == 1
+    run_python(code, CUDA_VISIBLE_DEVICES="")

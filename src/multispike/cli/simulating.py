@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import multispike as ms
-from multispike.cli.outputs import FILE, check_outputs
+from multispike.cli.outputs import FILE, check_format, check_outputs
 from multispike.cli.terminal import clear_errors, progress_bar, seed_option, threads_option
 from multispike.simulation.options import DECLARED, STARTS
 
@@ -49,6 +49,7 @@ def run(out: Path | None, plot: Path | None, **options: Any) -> None:
     with clear_errors():
         model, options = _split(options)
         check_outputs(out, plot)
+        check_format(out, ".npz")
         if plot:
             from multispike.plots.saving import figure_format
 
@@ -82,7 +83,7 @@ def ensemble(seeds: Any, threads: Any, out: Path | None, **options: Any) -> None
 
     with clear_errors():
         model, options = _split(options)
-        check_outputs(out)
+        check_format(out, ".csv", ".txt")
         table = ms.ensemble(model, seeds, workers=threads, **options)
         if out:
             write_text(out, table.to_csv(index=False))

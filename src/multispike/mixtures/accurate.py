@@ -2,15 +2,15 @@
 
 import math
 
-import numba
 import numpy as np
 
+from multispike.kernels.compiler import elementwise
 from multispike.support.arrays import Array
 
 _SMALL = 0.03  # below this, eleven terms of either series reach rounding
 
 
-@numba.vectorize(cache=True)
+@elementwise
 def exp_tail(x: float) -> float:
     """exp(x) − 1 − x."""
     if abs(x) > _SMALL:
@@ -21,7 +21,7 @@ def exp_tail(x: float) -> float:
     return series * x * x / 2
 
 
-@numba.vectorize(cache=True)
+@elementwise
 def log_tail(x: float) -> float:
     """x − log(1 + x), for x > −1."""
     if abs(x) > _SMALL:

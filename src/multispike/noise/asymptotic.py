@@ -17,7 +17,7 @@ from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.support.arrays import Array
 from multispike.support.resources import gigabytes
 
-SMALLEST_DIMENSION = 1000  # from here on, `benchmarks/asymptotic.py` finds no bias of 0.02
+SMALLEST_DIMENSION = 1000  # from here on, `benchmarks/bias.py` finds no bias of 0.02
 DIMENSIONS_PER_ESTIMATOR = 250  # about the axes that one opens by noise time 30
 FILLED = 0.8  # the share of the N axes that may be opened; beyond it the aₖ lose their meaning
 _NEARLY = 0.9

@@ -10,11 +10,15 @@ from multispike.model.spiked import Model
 from multispike.simulation.sweeps import joined
 
 
-def gather(blocks: list[str], points: list[dict[str, Any]], end_seed: int) -> pd.DataFrame:
+def gather(blocks: list[str], points: list[dict[str, Any]], seeds: list[list[int]]) -> pd.DataFrame:
+    """`seeds` lists the first and end of each stretch. Blocks kept on disk may reach further."""
     paths, parts = iter(blocks), []
     for point in points:
         tables = [load_tables(path)["runs"] for path in itertools.islice(paths, point["blocks"])]
-        kept = [runs[runs.seed < end_seed] for runs in tables if not runs.empty]
-        runs = pd.concat(kept, ignore_index=True) if kept else pd.DataFrame()
-        parts.append((Model(**point["model"]), point["rule"], runs))
+        if filled := [each for each in tables if not each.empty]:
+            runs = pd.concat(filled).drop_duplicates("seed")
+            wanted = [runs[runs.seed.between(first, end, "left")] for first, end in seeds]
+            parts.append(
+                (Model(**point["model"]), point["rule"], pd.concat(wanted, ignore_index=True))
+            )
     return joined(parts)

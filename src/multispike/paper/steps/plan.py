@@ -5,13 +5,16 @@ affects, and a fresh clone simulates even though the figures are committed.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from multispike.paper.steps.config import PAPER_RUNS, Config, Point, Sweep
+from multispike.paper.steps.config import PAPER_RUNS, Config, Sweep
 from multispike.paper.steps.digests import code_digest, key_of
+from multispike.simulation.grid import Point
 from multispike.simulation.options import LOOSE
 
 RESULTS = "results"
@@ -61,8 +64,9 @@ class Plan:
 
     def _run(self, point: Point, seed: int) -> dict[str, str]:
         settings = point.settings() | {"seed": seed}
-        # Only a stored tensor needs the start in N dimensions, which depends on N and r alone.
-        shape = {"dimension": point.model.dimension, "rank": point.model.rank, "seed": seed}
+        # Only a stored tensor needs the start in N dimensions, which depends on its shape alone.
+        sizes = ("dimension", "rank", "estimators", "spike_overlaps")
+        shape = {name: getattr(point.model, name) for name in sizes} | {"seed": seed}
         start = (
             [self._add("starts", ("paper.steps.start",), Job(shape)) + ".npz"]
             if point.options.stored
@@ -72,15 +76,16 @@ class Plan:
         return {"run": f"{folder}/run.npz", "noiseless": f"{folder}/noiseless.npz"}
 
     def _sweep(self, sweep: Sweep) -> Job:
-        points, inputs = [], []
+        points, inputs, stretches = [], [], _stretches(sweep.seeds)
         for point in sweep.points:
             job = Job(point.settings() | {"starts": sweep.starts})
-            blocks = _cover(
-                self._add("ensembles", ("paper.steps.block",), job), sweep.seeds, sweep.block
-            )
+            folder = self._add("ensembles", ("paper.steps.block",), job)
+            blocks = [path for each in stretches for path in _cover(folder, each, sweep.block)]
             points.append(point.settings() | {"rule": point.samples_rule, "blocks": len(blocks)})
             inputs += blocks
-        return Job({"points": points, "end_seed": sweep.seeds.stop}, inputs)
+        return Job(
+            {"points": points, "seeds": [[each.start, each.stop] for each in stretches]}, inputs
+        )
 
     def _shares(self, point: Point) -> Job:
         """Lazy noise has the same law as the figure's tensor, at a hundredth of the cost."""
@@ -103,6 +108,14 @@ class Plan:
             self._add(f"studies/{name}", ("paper.steps.study", f"paper.claims.{name}"), job)
             + ".npz"
         )
+
+
+def _stretches(seeds: Sequence[int]) -> list[range]:
+    """The seeds as runs of consecutive ones."""
+    if isinstance(seeds, range):
+        return [seeds]
+    groups = (list(each) for _, each in groupby(enumerate(seeds), lambda pair: pair[1] - pair[0]))
+    return [range(each[0][1], each[-1][1] + 1) for each in groups]
 
 
 def _cover(folder: str, seeds: range, size: int) -> list[str]:

@@ -5,6 +5,14 @@ from multispike.model.spiked import Model
 from multispike.model.starts import sample_start
 
 
-def main(output: str, dimension: int, rank: int, seed: int) -> None:
-    spikes, start = sample_start(Model(dimension, 2, [1] * rank, 1), seed=seed)
+def main(
+    output: str,
+    dimension: int,
+    rank: int,
+    estimators: int,
+    spike_overlaps: list[list[float]] | None,
+    seed: int,
+) -> None:
+    model = Model(dimension, 2, [1] * rank, 1, [1] * estimators, spike_overlaps)
+    spikes, start = sample_start(model, seed=seed)
     storage.save(output, "start", {"spikes": spikes, "start": start, "seed": seed})

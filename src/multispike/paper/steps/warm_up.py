@@ -9,13 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from multispike.kernels.compiler import cache_marker
+from multispike.methods.catalogue import GradientFlow, Langevin, OnlineSGD
 from multispike.model.spiked import Model
 from multispike.simulation.single import simulate
 
 
 def use_every_kernel() -> None:
-    for noise in ("lazy", "stored", "none"):
-        simulate(Model(40, 3, (2, 1), 1e3), noise=noise, device="cpu")
+    for dimension, order, noise in ((40, 2, "lazy"), (40, 3, "stored"), (1000, 3, "asymptotic")):
+        model = Model(dimension, order, (2, 1), 1e3)
+        for method in (GradientFlow(), Langevin(0.1, step=0.1)):
+            simulate(model, method=method, noise=noise, device="cpu", t_end=3)
+    simulate(model, method=OnlineSGD(0.1, batch=100))
 
 
 def warm_up() -> None:
