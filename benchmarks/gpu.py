@@ -6,7 +6,7 @@ import os
 import numpy as np
 
 import multispike as ms
-from benchmarks import figure_path
+from benchmarks import figure_path, methods
 from benchmarks.figure_path import MODEL, SEED, TIMES
 from benchmarks.peers import dense
 from benchmarks.timing import duration, median_times, show, timed
@@ -145,8 +145,21 @@ def _peers(bandwidth):
             duration(peer_seconds),
             f"{peer_seconds / seconds:.0f}× faster",
         ),
+        *methods.stored_rows("gpu", "JAX", _jax_langevin_step(jax_best[1], *resident, spikes)),
     ]
     show(f"Stored noise on {gpu.gpu_name()}", ("Work", "Time", "Against", "Time", "Ratio"), rows)
+
+
+def _jax_langevin_step(product, tensor, start, spikes, steps=100):
+    @jax.jit
+    def path(tensor, key):
+        def step(u, normal):
+            settings = (jnp, MODEL, methods.LANGEVIN, product, tensor, jnp.asarray(spikes, u.dtype))
+            return dense.langevin_step(*settings, u, normal), None
+
+        return jax.lax.scan(step, start, jax.random.normal(key, (steps, *start.shape)))[0]
+
+    return median_times([lambda: path(tensor, jax.random.key(0)).block_until_ready()], 3)[0] / steps
 
 
 def _diffrax(product, tensor, start, spikes, tolerance):

@@ -51,6 +51,8 @@ def peak_megabytes(code):
 
 
 def duration(seconds):
+    if seconds < 0.9995e-3:
+        return f"{seconds * 1e6:.3g} µs"
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 

@@ -38,6 +38,18 @@ def products(xp):
     return [wide, tall, batched]
 
 
+def langevin_step(xp, model, method, product, tensor, spikes, u, normal):
+    snrs = xp.asarray(model.snrs, u.dtype)
+    force = spikes @ (3 * xp.outer(snrs, snrs) * (spikes.T @ u) ** 2)
+    force -= product(tensor, u) * snrs / (model.samples * model.dimension) ** 0.5
+    kick = (2 * method.temperature * method.step / model.dimension) ** 0.5
+    move = method.step * force + kick * normal
+    gram = u.T @ move
+    move += u - u @ (gram + gram.T) / 2
+    values, vectors = xp.linalg.eigh(move.T @ move)
+    return move @ (vectors / xp.sqrt(values)) @ vectors.T
+
+
 def velocity(xp, model, spikes, noise_gradient, u):
     """dU/dt for unit columns. The last term vanishes on the manifold and halves the stiffness."""
     snrs = xp.asarray(model.snrs)

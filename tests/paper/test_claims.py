@@ -6,7 +6,6 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from helpers import ROOT
 from scipy import stats
 from scipy.special import expit
@@ -16,6 +15,7 @@ from multispike.paper.claims.estimates import Estimate
 from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.verdict import Check, Printed, near
+from multispike.paper.steps.catalogue import read_catalogue
 from multispike.paper.steps.formats import as_csv, as_markdown, tex_text
 
 RIGHT, VAGUE, WRONG = Estimate(1, 0.9, 1.1, 9), Estimate(1, 0, 2, 9), Estimate(2, 1.9, 2.1, 9)
@@ -36,7 +36,15 @@ RIGHT, VAGUE, WRONG = Estimate(1, 0.9, 1.1, 9), Estimate(1, 0, 2, 9), Estimate(2
 )
 def test_verdicts(estimate, control, printed, verdict):
     one = near(1, resolution=0.2)
-    check = Check("", "", one, estimate, "", control, printed and Printed("", one, printed))
+    check = Check(
+        statement="",
+        quantity="",
+        prediction=one,
+        estimate=estimate,
+        fault="",
+        control=control,
+        printed=printed and Printed("", one, printed),
+    )
     assert check.row()["verdict"] == verdict
     assert check.row()["control"] == ("rejected" if control is WRONG else "missed")
 
@@ -100,7 +108,7 @@ def test_lazy_noise_passes_where_its_planted_faults_do_not(name, effort):
 
 def test_the_committed_table_covers_every_study_and_rejects_every_fault():
     claims = pd.read_csv(ROOT / "figures/claims.csv")
-    assert set(claims.study) == set(yaml.safe_load((ROOT / "workflow/studies.yaml").read_bytes()))
+    assert set(claims.study) == set(read_catalogue(ROOT / "workflow/studies"))
     assert (claims.control == "rejected").all()
     assert (ROOT / "figures/claims.tex").read_text(encoding="utf-8").isascii()
 

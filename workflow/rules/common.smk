@@ -4,13 +4,13 @@ import shlex
 import sys
 from pathlib import Path
 
-import yaml
 from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import update_config
 
 ROOT = Path(workflow.basedir)
 sys.path.insert(0, str(ROOT / "src"))
 
+from multispike.paper.steps.catalogue import read_catalogue
 from multispike.paper.steps.config import parse_config
 from multispike.paper.steps.config_file import read_config
 from multispike.paper.steps.digests import code_digest
@@ -26,7 +26,7 @@ if shlex.quote(sys.executable) != sys.executable:
     sys.executable = PYTHON.name
 
 MOST_THREADS = 16
-CATALOGUE = yaml.safe_load((ROOT / "workflow/studies.yaml").read_bytes())
+CATALOGUE = read_catalogue(ROOT / "workflow/studies")
 PAPER = parse_config(read_config(ROOT / "config/paper.yaml"))
 
 
@@ -72,7 +72,11 @@ FIGURES = {
     for name, figure in CATALOGUE[study]["figures"].items()
 }
 TABLES = (
-    {"claims": list(PLAN.studies), "exponents": ["tensor.sample_complexity"]}
+    {
+        "claims": list(PLAN.studies),
+        "exponents": ["tensor.sample_complexity"],
+        "thresholds": ["tensor.thresholds"],
+    }
     if SETTINGS.claims
     else {}
 )

@@ -17,7 +17,7 @@ class Draws(NamedTuple):
     of_points: Array  # for each point, which draw is its ζ; the others are Brownian kicks
     size: int
     first_axis: int
-    dimension: int
+    memory_weight: float  # pN
 
 
 @kernel
@@ -28,7 +28,7 @@ def field(out: Array, queries: Array, likeness: Likeness, memory: Memory, draws:
         for draw in range(min(draws.size, queries.shape[1] - draws.first_axis)):
             coefficients[k, draw] = queries[k, draws.first_axis + draw]
     solve_transposed(draws.triangle, draws.size, coefficients)
-    felt, scale = np.zeros(likeness.loads.shape), (memory.degree + 1.0) * draws.dimension
+    felt, scale = np.zeros(likeness.loads.shape), draws.memory_weight
     for k in range(len(queries)):
         for point in range(memory.size):
             felt[k, point] = scale * memory.degree * coefficients[k, draws.of_points[point]]

@@ -46,7 +46,9 @@ class AsymptoticNoise(RecallingNoise):
         super().__init__(dimension, order, rows, tolerance)
         self.rng, self.memory_limit, self.rough = rng, memory_limit, rough
         self._work = 0.0
-        self.draws = Draws(np.zeros((0, 0)), np.zeros(0, np.int64), 0, rows, dimension)
+        self.draws = Draws(
+            np.zeros((0, 0)), np.zeros(0, np.int64), 0, rows, 1.0 * order * dimension
+        )
 
     def gradient(self, columns: Array) -> Array:
         if not self.rough:
@@ -63,14 +65,15 @@ class AsymptoticNoise(RecallingNoise):
     def explore(self, columns: Array, missed: Array) -> None:
         self.remember(columns[missed > self.tolerance**2], self._draw_for_point)
 
-    def normal_vector(self, rng: np.random.Generator) -> Array:
+    def normal_vector(self, rng: np.random.Generator, scale: float = 1.0) -> Array:
         self._check_budget()
-        vector = super().normal_vector(rng)
-        triangle, of_points, count, first_axis, _ = self.draws
-        triangle = with_room(triangle, count + 1, count + 1)
-        triangle[count, : count + 1] = vector[first_axis:]
-        of_points = of_points if count < len(of_points) else np.resize(of_points, len(triangle))
-        self.draws = Draws(triangle, of_points, count + 1, first_axis, self.dimension)
+        vector = scale * super().normal_vector(rng)
+        triangle, of_points, size, first_axis, weight = self.draws
+        if size == min(triangle.shape):
+            triangle = with_room(triangle, size + 1, size + 1)
+            of_points = np.resize(of_points, len(triangle))
+        triangle[size, : size + 1] = vector[first_axis:]
+        self.draws = Draws(triangle, of_points, size + 1, first_axis, weight)
         return vector
 
     def nearly_spent(self) -> bool:
@@ -78,9 +81,8 @@ class AsymptoticNoise(RecallingNoise):
         return not self.rough and (crowded or self._work > _DEFAULT_WORK)
 
     def _draw_for_point(self, *unused: object) -> Array:
-        draw = math.sqrt(self.order) * self.normal_vector(self.rng)
-        triangle, of_points, count, first_axis, _ = self.draws
-        triangle[count - 1, :count], of_points[self.count] = draw[first_axis:], count - 1
+        draw = self.normal_vector(self.rng, math.sqrt(self.order))
+        self.draws.of_points[self.count] = self.draws.size - 1
         return draw[None]
 
     def _check_budget(self) -> None:

@@ -23,6 +23,9 @@ from multispike.tensors.form import CpuForm, packed_size
 
 _OFF_SUBSPACE = 0.75  # the share of the tolerance that a point may spend on lying off the subspace
 _NEW_AXIS = 1e-6  # completing the space, a shorter residual is rounding
+# A default run ends undecided once a few more directions would take the core beyond this share of
+# the limit. A limit below the default one is an order to raise an error instead.
+_DEFAULT_SHARE, _DEFAULT_LIMIT, _LOOKAHEAD = 0.7, 1e9, 2
 _CORE_ENTRY, _SLAB_ENTRY = 4.5, 8  # bytes: float32 with room to grow, and float64
 
 
@@ -47,6 +50,8 @@ class LazyNoise(RecallingNoise):
     ) -> None:
         super().__init__(dimension, order, rows, tolerance)
         self.rng, self.memory_limit = rng, memory_limit
+        self._default_budget = _DEFAULT_SHARE * max(memory_limit, _DEFAULT_LIMIT)
+        self._spent = False
         self.subspace, self.core = Frame(dimension), CpuForm(order)
         self._coordinates = np.zeros((0, 0))  # of the remembered points in the subspace
         self._transposed = np.zeros((0, 0))
@@ -76,6 +81,9 @@ class LazyNoise(RecallingNoise):
 
         self.remember(points, response)
 
+    def nearly_spent(self) -> bool:
+        return self._spent
+
     def completed(self, rows: int) -> StoredNoise:
         """Draw the rest of the tensor, for a rerun from a start on the first `rows` axes."""
         axes = widened(np.eye(self.dimension))
@@ -95,6 +103,8 @@ class LazyNoise(RecallingNoise):
         self._check_budget(size)
         if size == old:
             return
+        soon = min(size + _LOOKAHEAD * len(vectors), self.dimension)
+        self._spent = core_bytes(soon, self.order) > self._default_budget
         self._first_users = np.append(self._first_users, [self.count] * (size - old))
         rows_of_g = linear.overlaps(self.subspace.vectors[old:], self.memory.responses, self.count)
         for variable, known in enumerate(rows_of_g / math.sqrt(self.order), old):

@@ -41,7 +41,10 @@ class Stopping:
         self.rest.waited += stepper.length
         over = stepper.time >= self.end
         # Steps that lengthen quickly are a sign of rest, and would soon outrun the horizon.
-        if self.steps % _LOOK_STEPS and not over and stepper.length < _LEAP * stepper.time:
+        spent = self.open_ended and stepper.nearly_spent()
+        if self.steps % _LOOK_STEPS and not (
+            over or spent or stepper.length > _LEAP * stepper.time
+        ):
             return None
         if not self.open_ended:
             return Stop.END if over else Stop.STATIONARY if self._rests() else None
@@ -52,7 +55,7 @@ class Stopping:
             return Stop.STATIONARY
         if is_trapped(self.problem.model, self.problem.options, correlations):
             return Stop.TRAPPED
-        if stepper.nearly_spent():
+        if spent:
             return Stop.BUDGET
         lost = self.noise_rates[self._nearness(correlations) < _LOST].max(initial=0)
         if over and self._overtime and not lost:

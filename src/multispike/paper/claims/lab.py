@@ -14,6 +14,11 @@ class Lab:
 
     def __init__(self, name: str, seed: int, effort: float) -> None:
         self.rng, self.effort = np.random.default_rng([seed, zlib.crc32(name.encode())]), effort
+        self._name, self._seed = name, seed
+
+    def stream(self, name: str) -> "Lab":
+        """For one measurement, so that adding another redraws nothing. A name means one stream."""
+        return Lab(f"{self._name}/{name}", self._seed, self.effort)
 
     def size(self, planned: int) -> int:
         return max(round(planned * self.effort), min(planned, 6))

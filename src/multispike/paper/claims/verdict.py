@@ -70,7 +70,7 @@ class Printed:
     estimate: Estimate
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Check:
     """One row of the claims table.
 

@@ -25,7 +25,8 @@ def main(
     ]
     opening = (
         "# Figures\n\nThe workflow writes every file in this folder. [claims.md](claims.md) says "
-        "what holds, and [exponents.md](exponents.md) has the sample complexity. Error bars are "
+        "what holds. [exponents.md](exponents.md) has the sample complexity of the flow, and "
+        "[thresholds.md](thresholds.md) that of five methods. Error bars are "
         "those of the claims table, about four standard errors, unless a caption says otherwise.\n"
     )
     storage.write_text(page, "\n".join([opening, *sections]))

@@ -7,10 +7,18 @@ import pandas as pd
 
 from multispike.paper.steps.formats import as_markdown, as_tex
 
+# The studies that test this package, and no statement of a paper.
+OWN_NUMERICS = ("lazy.", "asymptotic.", "mixtures.integration")
+
 
 def _interval(row: pd.Series) -> str:
     bounds = f" [{row.low:.4g}, {row.high:.4g}]" if row.low != row.high else ""
     return f"{row.estimate:.4g}{bounds}"
+
+
+def _tally(table: pd.DataFrame, subject: str) -> str:
+    counts = (f"**{name}: {count}**" for name, count in table.verdict.value_counts().items())
+    return f"{len(table)} checks of {subject}: {', '.join(counts)}."
 
 
 def _claims(table: pd.DataFrame) -> tuple[str, str]:
@@ -37,11 +45,10 @@ def _claims(table: pd.DataFrame) -> tuple[str, str]:
             "Corrected form gives": corrected.estimate.map("{:.4g}".format),
         }
     )
-    tally = ", ".join(
-        f"**{verdict}: {count}**" for verdict, count in table.verdict.value_counts().items()
-    )
+    ours = table.study.str.startswith(OWN_NUMERICS)
     markdown = (
-        f"# What holds\n\n{len(table)} checks. {tally}. "
+        f"# What holds\n\n{_tally(table[~ours], 'the papers')} "
+        f"{_tally(table[ours], 'our own numerics')} "
         f"Planted faults rejected: {(table.control == 'rejected').sum()}.\n\n"
         "Intervals hold for the whole table at once, with probability 99%. "
         "docs/claims.md gives the rule for verdicts.\n\n"
@@ -66,9 +73,25 @@ def _exponents(table: pd.DataFrame) -> tuple[str, str]:
     return as_markdown(readable), as_tex(readable, "rllrr")
 
 
+def _thresholds(table: pd.DataFrame) -> tuple[str, str]:
+    readable = pd.DataFrame(
+        {
+            "Method": table.method,
+            "N": table.dimensions,
+            "Stated α": table.stated,
+            "α in M ~ N^α": table.apply(_interval, axis=1),
+            "Runs": table.runs,
+            "Undecided": table.undecided,
+            "Verdict": table.verdict,
+        }
+    )
+    return as_markdown(readable), as_tex(readable, "llrlrrl")
+
+
 PAGES: dict[str, Callable[[pd.DataFrame], tuple[str, str]]] = {
     "claims": _claims,
     "exponents": _exponents,
+    "thresholds": _thresholds,
 }
 
 

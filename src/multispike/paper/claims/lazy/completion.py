@@ -47,20 +47,20 @@ def study(lab: Lab) -> Findings:
     good, bad = errors(lab, 70, 1.0), errors(lab, 25, 1.05)
     checks = [
         Check(
-            "Lazy noise: completion",
-            "exponent in ε of the error against the completed tensor",
-            Prediction(low=0.7, resolution=0.55),
-            order_of_convergence(good),
-            FAULT,
-            order_of_convergence(bad),
+            statement="Lazy noise: completion",
+            quantity="exponent in ε of the error against the completed tensor",
+            prediction=Prediction(low=0.7, resolution=0.55),
+            estimate=order_of_convergence(good),
+            fault=FAULT,
+            control=order_of_convergence(bad),
         ),
         Check(
-            "Lazy noise: completion",
-            "share of seeds within 10⁻³ of the completed tensor's path at the default ε",
-            Prediction(0.9, 1.0, resolution=0.3),
-            proportion(good[-1] <= 1e-3),
-            FAULT,
-            proportion(bad[-1] <= 1e-3),
+            statement="Lazy noise: completion",
+            quantity="share of seeds within 10⁻³ of the completed tensor's path at the default ε",
+            prediction=Prediction(0.9, 1.0, resolution=0.3),
+            estimate=proportion(good[-1] <= 1e-3),
+            fault=FAULT,
+            control=proportion(bad[-1] <= 1e-3),
         ),
     ]
     figure = stacked(

@@ -30,12 +30,12 @@ def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
         faulty = ensemble(replace(model, samples=model.samples / 100), **options, **LOOSE)
         checks += [
             Check(
-                statement,
-                f"mean difference in spikes recovered, {sides}, N = {model.dimension}",
-                near(0, resolution=0.5),
-                extra_spikes(first, second),
-                FAULT,
-                extra_spikes(first, faulty),
+                statement=statement,
+                quantity=f"mean difference in spikes recovered, {sides}, N = {model.dimension}",
+                prediction=near(0, resolution=0.5),
+                estimate=extra_spikes(first, second),
+                fault=FAULT,
+                control=extra_spikes(first, faulty),
             )
             for statement, sides, first, second in (
                 ("Lazy noise: ensembles", "stored less lazy noise", stored, lazy),

@@ -47,12 +47,12 @@ def study(lab: Lab) -> Findings:
         faulty = lazy_outcomes(lab, replace(model, samples=3 * SAMPLES), 200)
         checks.append(
             Check(
-                "Lazy noise: law",
-                f"Kolmogorov distance of risk and m₁₁ to dense runs, p = {order}, N = {dimension}",
-                near(0, resolution=0.27),
-                distance_between(lazy, dense),
-                "M tripled",
-                distance_between(faulty, dense),
+                statement="Lazy noise: law",
+                quantity=f"Kolmogorov distance of risk and m₁₁ to dense runs, p = {order}, N = {dimension}",
+                prediction=near(0, resolution=0.27),
+                estimate=distance_between(lazy, dense),
+                fault="M tripled",
+                control=distance_between(faulty, dense),
             )
         )
         fine, points = np.linspace(-7, 0, 57), np.linspace(-7, 0, 15)

@@ -50,28 +50,28 @@ def study(lab: Lab) -> Findings:
     early, threshold = TIMES <= 0.1, theory.threshold_energy(3)
     checks = [
         Check(
-            "Lazy noise: threshold energy",
-            "limit of H₀/N on the noise-only flow, against −2√((p−1)/p) at p = 3",
-            near(threshold, allowance=0.01),
-            extrapolated(energy),
-            FAULT,
-            extrapolated(hot),
+            statement="Lazy noise: threshold energy",
+            quantity="limit of H₀/N on the noise-only flow, against −2√((p−1)/p) at p = 3",
+            prediction=near(threshold, allowance=0.01),
+            estimate=extrapolated(energy),
+            fault=FAULT,
+            control=extrapolated(hot),
         ),
         Check(
-            "Lazy noise: short times",
-            "largest difference of H₀/N from −3t + 9t³ − 43.2t⁵ for t ≤ 0.1",
-            Prediction(high=1e-4),  # the next term is of order 200·t⁷
-            worst_error((energy - series(TIMES))[early], 2e-5),
-            FAULT,
-            worst_error((hot - series(TIMES))[early], 2e-5),
+            statement="Lazy noise: short times",
+            quantity="largest difference of H₀/N from −3t + 9t³ − 43.2t⁵ for t ≤ 0.1",
+            prediction=Prediction(high=1e-4),  # the next term is of order 200·t⁷
+            estimate=worst_error((energy - series(TIMES))[early], 2e-5),
+            fault=FAULT,
+            control=worst_error((hot - series(TIMES))[early], 2e-5),
         ),
         Check(
-            "Lazy noise: BBP overlap",
-            "largest difference of m² from max(0, 1 − 1/(2Mλ²)) at p = 2",
-            Prediction(high=1e-3),
-            worst_error(squares - bbp(STRENGTHS), 1e-4),
-            FAULT,
-            worst_error(overlaps(lab, 1.2) - bbp(STRENGTHS), 1e-4),
+            statement="Lazy noise: BBP overlap",
+            quantity="largest difference of m² from max(0, 1 − 1/(2Mλ²)) at p = 2",
+            prediction=Prediction(high=1e-3),
+            estimate=worst_error(squares - bbp(STRENGTHS), 1e-4),
+            fault=FAULT,
+            control=worst_error(overlaps(lab, 1.2) - bbp(STRENGTHS), 1e-4),
         ),
     ]
     fine = np.geomspace(0.25, 8, 41)

@@ -58,12 +58,12 @@ def study(lab: Lab) -> Findings:
         start(seed=seed, method="polyak", update_weights=False).losses for seed in lab.seeds(12)
     ]
     check = Check(
-        "Mixtures: random starts",
-        "share of two-stage runs that reach a loss of 10⁻²⁰, (d, m, n) = (2, 3, 12)",
-        Prediction(0.95, 1.0, resolution=0.25),
-        proportion([each.min() <= TARGET for each in updated]),
-        "weights frozen after stage one",
-        proportion([each.min() <= TARGET for each in frozen]),
+        statement="Mixtures: random starts",
+        quantity="share of two-stage runs that reach a loss of 10⁻²⁰, (d, m, n) = (2, 3, 12)",
+        prediction=Prediction(0.95, 1.0, resolution=0.25),
+        estimate=proportion([each.min() <= TARGET for each in updated]),
+        fault="weights frozen after stage one",
+        control=proportion([each.min() <= TARGET for each in frozen]),
     )
     calls, starts = np.arange(10, 601, 10), []
     for name, paths in (("updated weights", updated), ("frozen weights", frozen)):

@@ -36,12 +36,12 @@ def attraction_check(landscape: Landscape, point: Clusters) -> Check:
 
     size = 1 / point.weights.max()
     return Check(
-        "Mixtures: attraction",
-        "factor by which a short step shrinks the distance to the ravine, against 1 − ηλ⁺(H)",
-        near(1 - size * values[normal][0], allowance=0.005),
-        worst_factor(size),
-        "η beyond 2/λmax",
-        worst_factor(2.2 / values[-1]),
+        statement="Mixtures: attraction",
+        quantity="factor by which a short step shrinks the distance to the ravine, against 1 − ηλ⁺(H)",
+        prediction=near(1 - size * values[normal][0], allowance=0.005),
+        estimate=worst_factor(size),
+        fault="η beyond 2/λmax",
+        control=worst_factor(2.2 / values[-1]),
     )
 
 
@@ -112,20 +112,20 @@ def study(lab: Lab) -> Findings:
     checks = [
         attraction_check(landscape, points[0]),
         Check(
-            "Mixtures: Polyak contraction",
-            "largest difference of the contraction on the ravine from √(1 − 7cos²θ/16)",
-            Prediction(high=0.005),
-            worst_error([contraction_error(landscape, each) for each in points], 1e-6),
-            "start outside the tube",
-            worst_error([contraction_error(landscape, each, outside) for each in points]),
+            statement="Mixtures: Polyak contraction",
+            quantity="largest difference of the contraction on the ravine from √(1 − 7cos²θ/16)",
+            prediction=Prediction(high=0.005),
+            estimate=worst_error([contraction_error(landscape, each) for each in points], 1e-6),
+            fault="start outside the tube",
+            control=worst_error([contraction_error(landscape, each, outside) for each in points]),
         ),
         Check(
-            "Mixtures: epoch rate",
-            "mean ratio of distances over ten late epochs; linear convergence keeps it below 0.9",
-            Prediction(high=0.9),
-            rate(path.distances),
-            "gradient descent, for as many calls",
-            rate(crawl.distances),
+            statement="Mixtures: epoch rate",
+            quantity="mean ratio of distances over ten late epochs; linear convergence keeps it below 0.9",
+            prediction=Prediction(high=0.9),
+            estimate=rate(path.distances),
+            fault="gradient descent, for as many calls",
+            control=rate(crawl.distances),
         ),
     ]
     epochs, ratios = np.arange(1, len(ends)), np.exp(np.diff(np.log(path.distances[ends])))

@@ -57,12 +57,12 @@ def study(lab: Lab) -> Findings:
     checks = [
         *(
             Check(
-                "Mixtures: quartic growth",
-                f"exponent of {name} in the distance along the ravine",
-                near(exponent, allowance=SLOPE_ALLOWANCE),
-                fitted_exponent(DISTANCES, values),
-                fault,
-                fitted_exponent(DISTANCES, faulty),
+                statement="Mixtures: quartic growth",
+                quantity=f"exponent of {name} in the distance along the ravine",
+                prediction=near(exponent, allowance=SLOPE_ALLOWANCE),
+                estimate=fitted_exponent(DISTANCES, values),
+                fault=fault,
+                control=fitted_exponent(DISTANCES, faulty),
             )
             for name, exponent, values, fault, faulty in (
                 ("L", 4, losses, "across the ravine", steep),
@@ -71,24 +71,24 @@ def study(lab: Lab) -> Findings:
             )
         ),
         Check(
-            "Mixtures: one-teacher bound",
-            "L/(Σπᵢ⟨μᵢ, v⟩²)² for bounded means, ±0.01",
-            quarter,
-            one_teacher_constant(0.01),
-            "means ±6",
-            one_teacher_constant(6),
-            Printed(
+            statement="Mixtures: one-teacher bound",
+            quantity="L/(Σπᵢ⟨μᵢ, v⟩²)² for bounded means, ±0.01",
+            prediction=quarter,
+            estimate=one_teacher_constant(0.01),
+            fault="means ±6",
+            control=one_teacher_constant(6),
+            printed=Printed(
                 "bounded weights suffice; means ±60", Prediction(low=1e-3), one_teacher_constant(60)
             ),
         ),
         Check(
-            "Mixtures: Eq. (79)",
-            "exponent of the distance to the ravine after a short step from it",
-            fourth_order,
-            fitted_exponent(DISTANCES, left),
-            "start beside the ravine",
-            fitted_exponent(DISTANCES, strayed),
-            Printed(
+            statement="Mixtures: Eq. (79)",
+            quantity="exponent of the distance to the ravine after a short step from it",
+            prediction=fourth_order,
+            estimate=fitted_exponent(DISTANCES, left),
+            fault="start beside the ravine",
+            control=fitted_exponent(DISTANCES, strayed),
+            printed=Printed(
                 "η‖g‖ ≤ ρη‖y − μ*‖³ for any small ρ",
                 Prediction(low=3 + SLOPE_ALLOWANCE),
                 fitted_exponent(DISTANCES, norms),

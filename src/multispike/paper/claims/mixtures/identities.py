@@ -46,20 +46,20 @@ def derivative_checks(landscape: Landscape) -> list[Check]:
     differences = (ends[0] - ends[1]) / (2 * step)
     return [
         Check(
-            "Mixtures: gradient",
-            "largest difference between E[δψ(X − μ)] and −E[ψ(X − μ)]",
-            ROUNDING,
-            worst_error(slope.gradient - textbook(rule, state)[1]),
-            "responsibilities without the weights",
-            worst_error(slope.gradient - textbook(rule, uniform)[1]),
+            statement="Mixtures: gradient",
+            quantity="largest difference between E[δψ(X − μ)] and −E[ψ(X − μ)]",
+            prediction=ROUNDING,
+            estimate=worst_error(slope.gradient - textbook(rule, state)[1]),
+            fault="responsibilities without the weights",
+            control=worst_error(slope.gradient - textbook(rule, uniform)[1]),
         ),
         Check(
-            "Mixtures: Hessian",
-            "largest difference from central differences of the gradient",
-            Prediction(high=1e-8),
-            worst_error(hessian - differences, 1e-9),
-            "the term E[ψ]·I dropped",
-            worst_error(hessian - np.diag(slope.mass.repeat(2)) - differences),
+            statement="Mixtures: Hessian",
+            quantity="largest difference from central differences of the gradient",
+            prediction=Prediction(high=1e-8),
+            estimate=worst_error(hessian - differences, 1e-9),
+            fault="the term E[ψ]·I dropped",
+            control=worst_error(hessian - np.diag(slope.mass.repeat(2)) - differences),
         ),
     ]
 
@@ -82,36 +82,38 @@ def optimum_checks(lab: Lab, state: Clusters, hessian: Array) -> list[Check]:
 
     return [
         Check(
-            "Mixtures: factorisation",
-            "largest entry of H − AᵀΓA at the optimum",
-            ROUNDING,
-            residual(state.averaging),
-            UNWEIGHTED,
-            residual(plain),
+            statement="Mixtures: factorisation",
+            quantity="largest entry of H − AᵀΓA at the optimum",
+            prediction=ROUNDING,
+            estimate=residual(state.averaging),
+            fault=UNWEIGHTED,
+            control=residual(plain),
         ),
         Check(
-            "Mixtures: factorisation",
-            "smallest eigenvalue of Γ",
-            Prediction(low=1e-8),
-            computed(np.linalg.eigvalsh(gamma)[0], rounding=1e-8),
-            "coincident teachers",
-            computed(np.linalg.eigvalsh(fisher_matrix(merged))[0], rounding=1e-8),
+            statement="Mixtures: factorisation",
+            quantity="smallest eigenvalue of Γ",
+            prediction=Prediction(low=1e-8),
+            estimate=computed(np.linalg.eigvalsh(gamma)[0], rounding=1e-8),
+            fault="coincident teachers",
+            control=computed(np.linalg.eigvalsh(fisher_matrix(merged))[0], rounding=1e-8),
         ),
         Check(
-            "Mixtures: kernel",
-            "dimension of ker H ∩ ker A, against (n − m)d",
-            near(state.offsets.size - teacher.means.size),
-            kernel(state.averaging),
-            UNWEIGHTED,
-            kernel(plain),
+            statement="Mixtures: kernel",
+            quantity="dimension of ker H ∩ ker A, against (n − m)d",
+            prediction=near(state.offsets.size - teacher.means.size),
+            estimate=kernel(state.averaging),
+            fault=UNWEIGHTED,
+            control=kernel(plain),
         ),
         Check(
-            "Mixtures: one teacher",
-            "largest entry of H − ππᵀ⊗I at the optimum",
-            ROUNDING,
-            worst_error(single - np.kron(np.outer(alone.weights, alone.weights), np.eye(2))),
-            "diag(π) for ππᵀ",
-            worst_error(single - np.kron(np.diag(alone.weights), np.eye(2))),
+            statement="Mixtures: one teacher",
+            quantity="largest entry of H − ππᵀ⊗I at the optimum",
+            prediction=ROUNDING,
+            estimate=worst_error(
+                single - np.kron(np.outer(alone.weights, alone.weights), np.eye(2))
+            ),
+            fault="diag(π) for ππᵀ",
+            control=worst_error(single - np.kron(np.diag(alone.weights), np.eye(2))),
         ),
     ]
 
@@ -122,12 +124,12 @@ def decomposition_check(state: Clusters) -> Check:
     plain = state.cluster_weights @ np.square(centres).sum(1)
     plain += state.weights @ np.square(state.offsets - centres[state.owner]).sum(1)
     return Check(
-        "Mixtures: bias and dispersion",
-        "Σπᵢ‖uᵢ‖² less the bias and the dispersion",
-        ROUNDING,
-        worst_error(total - state.bias - state.dispersion),
-        "unweighted cluster means",
-        worst_error(total - plain),
+        statement="Mixtures: bias and dispersion",
+        quantity="Σπᵢ‖uᵢ‖² less the bias and the dispersion",
+        prediction=ROUNDING,
+        estimate=worst_error(total - state.bias - state.dispersion),
+        fault="unweighted cluster means",
+        control=worst_error(total - plain),
     )
 
 
@@ -142,20 +144,20 @@ def lemma_checks(lab: Lab) -> list[Check]:
     )
     return [
         Check(
-            "Mixtures: log lemma",
-            "largest |log x − log y|·min(x, y)/|x − y|",
-            Prediction(high=1),
-            worst_error(secants * np.minimum(x, y)),
-            "max for min",
-            worst_error(secants * np.maximum(x, y)),
+            statement="Mixtures: log lemma",
+            quantity="largest |log x − log y|·min(x, y)/|x − y|",
+            prediction=Prediction(high=1),
+            estimate=worst_error(secants * np.minimum(x, y)),
+            fault="max for min",
+            control=worst_error(secants * np.maximum(x, y)),
         ),
         Check(
-            "Mixtures: block lemma",
-            "largest ‖B‖/(n·max‖Bᵢⱼ‖) over unsymmetric matrices",
-            Prediction(high=1),
-            worst_error(ratios / count),
-            "the factor n left out",
-            worst_error(ratios),
+            statement="Mixtures: block lemma",
+            quantity="largest ‖B‖/(n·max‖Bᵢⱼ‖) over unsymmetric matrices",
+            prediction=Prediction(high=1),
+            estimate=worst_error(ratios / count),
+            fault="the factor n left out",
+            control=worst_error(ratios),
         ),
     ]
 

@@ -34,12 +34,12 @@ def study(lab: Lab) -> Findings:
         )
     default, *_, plain = by_rule = np.transpose(errors).clip(1e-16)
     check = Check(
-        "Mixtures: integration",
-        "largest relative error of the default loss and gradient, for losses down to 10⁻²⁰",
-        Prediction(high=1e-8),
-        worst_error([*default, *gradient_errors], 1e-9),
-        "textbook integrand",
-        worst_error(plain, np.inf),  # pure rounding, which differs between machines
+        statement="Mixtures: integration",
+        quantity="largest relative error of the default loss and gradient, for losses down to 10⁻²⁰",
+        prediction=Prediction(high=1e-8),
+        estimate=worst_error([*default, *gradient_errors], 1e-9),
+        fault="textbook integrand",
+        control=worst_error(plain, np.inf),  # pure rounding, which differs between machines
     )
     names = ("default", "coarse lattice of descents", "Sobol nodes", "textbook integrand")
     slack = (1e-9, 1e-9 + 0.01 * by_rule[1], 0.01 * by_rule[2], np.inf)

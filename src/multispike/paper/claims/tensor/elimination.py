@@ -70,22 +70,22 @@ def study(lab: Lab) -> Findings:
     checks = [
         *(
             Check(
-                "Section 1.5",
-                f"exponent in N of the winner's size when its rivals start to fall, p = {order}",
-                near(-(order - 2) / (2 * order), allowance=0.01, resolution=0.06),
-                exponent(sizes[order]),
-                "drift of order 2",
-                exponent(linear),
+                statement="Section 1.5",
+                quantity=f"exponent in N of the winner's size when its rivals start to fall, p = {order}",
+                prediction=near(-(order - 2) / (2 * order), allowance=0.01, resolution=0.06),
+                estimate=exponent(sizes[order]),
+                fault="drift of order 2",
+                control=exponent(linear),
             )
             for order in runs
         ),
         Check(
-            "Section 1.5",
-            "exponent in N of the dip of the other entries over log N, p = 4",
-            Prediction(high=-1, resolution=0.25),
-            exponent(dips / np.log(DIMENSIONS)[:, None]),
-            "noise at M = N^(p−2)",
-            exponent(noisy / np.log(DIMENSIONS)[:, None]),
+            statement="Section 1.5",
+            quantity="exponent in N of the dip of the other entries over log N, p = 4",
+            prediction=Prediction(high=-1, resolution=0.25),
+            estimate=exponent(dips / np.log(DIMENSIONS)[:, None]),
+            fault="noise at M = N^(p−2)",
+            control=exponent(noisy / np.log(DIMENSIONS)[:, None]),
         ),
     ]
     parts = []

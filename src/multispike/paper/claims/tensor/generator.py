@@ -76,63 +76,65 @@ def study(lab: Lab) -> Findings:
     checks = [
         *(
             Check(
-                "Condition 0",
-                f"variance of √N·{LEVELS[k]}mᵢⱼ over {formula}, N = 10³ to 10⁹",
-                near(1, allowance=0.01, resolution=0.15),
-                mean(squares[:, :, k] / variances[k]),
-                FAULT,
-                mean(bad_squares[:, :, k] / variances[k]),
+                statement="Condition 0",
+                quantity=f"variance of √N·{LEVELS[k]}mᵢⱼ over {formula}, N = 10³ to 10⁹",
+                prediction=near(1, allowance=0.01, resolution=0.15),
+                estimate=mean(squares[:, :, k] / variances[k]),
+                fault=FAULT,
+                control=mean(bad_squares[:, :, k] / variances[k]),
             )
             for k, formula in ((1, "pλⱼ²"), (2, "p³λⱼ⁴"))
         ),
         *(
             Check(
-                "Condition 0",
-                f"exponent in N of the variance of √N·{LEVELS[k]}mᵢⱼ",
-                free_of_n,
-                growth_with_dimension(squares[:, :, k]),
-                FAULT,
-                growth_with_dimension(bad_squares[:, :, k]),
+                statement="Condition 0",
+                quantity=f"exponent in N of the variance of √N·{LEVELS[k]}mᵢⱼ",
+                prediction=free_of_n,
+                estimate=growth_with_dimension(squares[:, :, k]),
+                fault=FAULT,
+                control=growth_with_dimension(bad_squares[:, :, k]),
             )
             for k in (1, 2, 3)
         ),
         Check(
-            "Condition 0",
-            "share of L₀³m₁₁ beyond 2.5 deviations, against the sub-Gaussian bound",
-            Prediction(high=2 * math.exp(-(2.5**2) / 2)),
-            beyond(good, 3, 2.5),
-            FAULT,
-            beyond(bad, 3, 2.5),
+            statement="Condition 0",
+            quantity="share of L₀³m₁₁ beyond 2.5 deviations, against the sub-Gaussian bound",
+            prediction=Prediction(high=2 * math.exp(-(2.5**2) / 2)),
+            estimate=beyond(good, 3, 2.5),
+            fault=FAULT,
+            control=beyond(bad, 3, 2.5),
         ),
         Check(
-            "Lemma A.4, Definition 2.4",
-            "P(sup √N|L₀m₁₁| > λ₁√p) as T → 0, against the Gaussian tail",
-            near(math.erfc(1 / math.sqrt(2)), allowance=0.005, resolution=0.13),
-            exceeds(good),
-            FAULT,
-            exceeds(bad),
-            Printed("a prefactor NT or √N·T, which vanishes with T", near(0), exceeds(good)),
+            statement="Lemma A.4, Definition 2.4",
+            quantity="P(sup √N|L₀m₁₁| > λ₁√p) as T → 0, against the Gaussian tail",
+            prediction=near(math.erfc(1 / math.sqrt(2)), allowance=0.005, resolution=0.13),
+            estimate=exceeds(good),
+            fault=FAULT,
+            control=exceeds(bad),
+            printed=Printed(
+                "a prefactor NT or √N·T, which vanishes with T", near(0), exceeds(good)
+            ),
         ),
         *(
             Check(
-                statement,
-                f"exponent in N of the largest {quantity} on a path",
-                near(0, allowance=0.005, resolution=0.01),
-                growth_with_dimension(sizes[:, which]),
-                FAULT,
-                growth_with_dimension(bad_sizes[:, which]),
+                statement=statement,
+                quantity=f"exponent in N of the largest {quantity} on a path",
+                prediction=near(0, allowance=0.005, resolution=0.01),
+                estimate=growth_with_dimension(sizes[:, which]),
+                fault=FAULT,
+                control=growth_with_dimension(bad_sizes[:, which]),
             )
             for which, (statement, quantity) in enumerate(
                 (("Lemma 3.2", "|H₀|/N"), ("Lemma 3.2, Eq. (3.2)", "‖∇H₀‖/√N"))
             )
         ),
         Check(
-            "Lemma 3.2",
-            "smallest C₁ that the paths allow, against the ground state energy",
-            Prediction(high=-theory.ground_energy(ORDER)),
-            mean(sizes[:, 0]),
-            FAULT,
-            mean(bad_sizes[:, 0]),
+            statement="Lemma 3.2",
+            quantity="smallest C₁ that the paths allow, against the ground state energy",
+            prediction=Prediction(high=-theory.ground_energy(ORDER)),
+            estimate=mean(sizes[:, 0]),
+            fault=FAULT,
+            control=mean(bad_sizes[:, 0]),
         ),
     ]
     figure = stacked(

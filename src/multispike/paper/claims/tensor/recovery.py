@@ -108,13 +108,13 @@ def study(lab: Lab) -> Findings:
         original = Printed(printed[0], ALMOST_ALWAYS, share(runs, printed[1])) if printed else None
         estimate, control = share(runs, event), share(faulty, event)
         return Check(
-            statement,
-            f"share of runs {quantity}",
-            ALMOST_ALWAYS,
-            estimate,
-            fault,
-            control,
-            original,
+            statement=statement,
+            quantity=f"share of runs {quantity}",
+            prediction=ALMOST_ALWAYS,
+            estimate=estimate,
+            fault=fault,
+            control=control,
+            printed=original,
         )
 
     checks = [

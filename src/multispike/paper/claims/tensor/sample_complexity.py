@@ -27,12 +27,12 @@ def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
             alpha = fitted_alpha(runs, outcome)
             checks.append(
                 Check(
-                    statement,
-                    f"α in M ~ N^α for {what}, against p − 2 at p = {order}",
-                    near(order - 2, allowance=0.03, resolution=0.15),
-                    alpha,
-                    "noise too strong by √N, so that α = p − 1",
-                    fitted_alpha(faulty, outcome),
+                    statement=statement,
+                    quantity=f"α in M ~ N^α for {what}, against p − 2 at p = {order}",
+                    prediction=near(order - 2, allowance=0.03, resolution=0.15),
+                    estimate=alpha,
+                    fault="noise too strong by √N, so that α = p − 1",
+                    control=fitted_alpha(faulty, outcome),
                 )
             )
             rows.append(

@@ -1,9 +1,11 @@
 """Remarks 1.8 and 2.8: what separated and equal SNRs recover."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from multispike.methods.catalogue import Langevin
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, mean, proportion
@@ -31,6 +33,13 @@ def subspace_overlaps(runs: list[Run]) -> Array:
 
 def matrix_runs(lab: Lab, model: Model, planned: int) -> list[Run]:
     return [simulate(model, seed=seed, times=[20], **LOOSE) for seed in lab.seeds(planned)]
+
+
+def langevin_runs(lab: Lab, model: Model, planned: int) -> list[Run]:
+    """On stored tensors of dimension 100, at T = 1/√M."""
+    small, method = replace(model, dimension=100), Langevin(model.samples**-0.5, step=0.05)
+    options: dict[str, Any] = {"method": method, "times": [20], "device": "cpu", "threads": 1}
+    return [simulate(small, seed=seed, **options) for seed in lab.seeds(planned)]
 
 
 def separated_runs(
@@ -64,37 +73,55 @@ def study(lab: Lab) -> Findings:
     ]
     checks = [
         Check(
-            "Remark 1.8",
-            "share of runs with exact recovery, p = 2, λ = (3, 2, 1)",
-            ALMOST_ALWAYS,
-            exact(matrix_runs(lab, separated, 200)),
-            FLAT_DRIFT,
-            exact(matrix_runs(lab, equal, 30)),
+            statement="Remark 1.8",
+            quantity="share of runs with exact recovery, p = 2, λ = (3, 2, 1)",
+            prediction=ALMOST_ALWAYS,
+            estimate=exact(matrix_runs(lab, separated, 200)),
+            fault=FLAT_DRIFT,
+            control=exact(matrix_runs(lab, equal, 30)),
         ),
         Check(
-            "Remark 1.8",
-            "share of runs that recover the subspace to 0.99, p = 2, equal SNRs",
-            ALMOST_ALWAYS,
-            proportion(subspace_overlaps(matrix_runs(lab, equal, 200)) >= 0.99),
-            "M below the spectral threshold",
-            proportion(weak[0] >= 0.99),
+            statement="Remark 1.8",
+            quantity="share of runs that recover the subspace to 0.99, p = 2, equal SNRs",
+            prediction=ALMOST_ALWAYS,
+            estimate=proportion(subspace_overlaps(matrix_runs(lab, equal, 200)) >= 0.99),
+            fault="M below the spectral threshold",
+            control=proportion(weak[0] >= 0.99),
         ),
         Check(
-            "Remark 2.8",
-            "share of identity permutations at λᵢ/λᵢ₊₁ = 10⁴, p = 4",
-            nearly_always,
-            even,
-            FLAT_DRIFT,
-            exact(separated_runs(lab, 4, RATIOS[-1], 30, flat=True)),
+            statement="Remark 1.8, under Langevin dynamics",
+            quantity="share of runs with exact recovery, p = 2, λ = (3, 2, 1), N = 100",
+            prediction=ALMOST_ALWAYS,
+            estimate=exact(langevin_runs(lab, separated, 200)),
+            fault=FLAT_DRIFT,
+            control=exact(langevin_runs(lab, equal, 30)),
         ),
         Check(
-            "Remark 2.8",
-            "share of identity permutations at λᵢ/λᵢ₊₁ = 10⁴, p = 3, given a positive diagonal",
-            nearly_always,
-            positive,
-            FLAT_DRIFT,
-            exact(separated_runs(lab, 3, RATIOS[-1], 30, positive=True, flat=True)),
-            Printed("from a uniform start at odd p", nearly_always, odd),
+            statement="Remark 1.8, under Langevin dynamics",
+            quantity="share of runs that recover the subspace to 0.99, p = 2, equal SNRs, N = 100",
+            prediction=ALMOST_ALWAYS,
+            estimate=proportion(subspace_overlaps(langevin_runs(lab, equal, 200)) >= 0.99),
+            fault="M = 4, with its temperature",
+            control=proportion(
+                subspace_overlaps(langevin_runs(lab, replace(equal, samples=4), 30)) >= 0.99
+            ),
+        ),
+        Check(
+            statement="Remark 2.8",
+            quantity="share of identity permutations at λᵢ/λᵢ₊₁ = 10⁴, p = 4",
+            prediction=nearly_always,
+            estimate=even,
+            fault=FLAT_DRIFT,
+            control=exact(separated_runs(lab, 4, RATIOS[-1], 30, flat=True)),
+        ),
+        Check(
+            statement="Remark 2.8",
+            quantity="share of identity permutations at λᵢ/λᵢ₊₁ = 10⁴, p = 3, given a positive diagonal",
+            prediction=nearly_always,
+            estimate=positive,
+            fault=FLAT_DRIFT,
+            control=exact(separated_runs(lab, 3, RATIOS[-1], 30, positive=True, flat=True)),
+            printed=Printed("from a uniform start at odd p", nearly_always, odd),
         ),
     ]
     figure = stacked(

@@ -1,0 +1,1 @@
+"""Evidence that asymptotic noise stands in for the exact one."""
