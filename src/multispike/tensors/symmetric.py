@@ -2,16 +2,23 @@
 
 import functools
 import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from types import ModuleType
 
 import numpy as np
 
 from multispike.kernels import symmetric
-from multispike.kernels.monomials import monomial_count, weigh
+from multispike.kernels.monomials import monomial_count
+from multispike.kernels.rows import widened
 from multispike.support.arrays import Array
 from multispike.support.resources import require_memory
 
-_BLOCK = 2**19  # entries read at a time, so that a memory-mapped tensor is streamed
+_COPIED, _IN_PLACE = 2**21, 2**26  # entries at a time, so that a memory-mapped tensor is streamed
+_PER_THREAD = 2**19  # entries: enough work to hide the cost of starting a thread
+_SYMMETRIC = 1e-12  # relative asymmetry that float64 rounding explains
+_SAFE_SQUARES = (1e-250, 1e250)
 
 
 @dataclass(frozen=True)
@@ -22,65 +29,205 @@ class SymmetricTensor:
     order: int
     coefficients: Array
     scale: float
+    dense_square: float  # ‖T/scale‖², before symmetrising
+    exactly_symmetric: bool
+    threads: int = 1
 
     @classmethod
-    def mean_of(cls, name: str, stack: Array) -> "SymmetricTensor":
+    def mean_of(cls, name: str, stack: Array, threads: int = 1) -> "SymmetricTensor":
         """From observations of shape (N,) * p, stacked along the first axis."""
         dimension, order = stack.shape[1], stack.ndim - 1
         count = monomial_count(dimension, order)
         require_memory(f"packing {name}", 13 * count, "use a smaller tensor")
-        coefficients, counts = np.zeros(count), _counts(dimension, order)
-        step = max(_BLOCK // dimension ** (order - 1), 1)
-        for observation in stack:
+        if abs(stack.strides[1]) < abs(stack.strides[-1]):
             # Reversing the axes leaves the symmetric part alone, and reads Fortran order in turn.
-            backwards = abs(observation.strides[0]) < abs(observation.strides[-1])
-            tensor = observation.T if backwards else observation
-            for first in range(0, dimension, step):
-                rows = np.array(tensor[first : first + step], np.float64, order="C")
-                first_row = first * dimension ** (order - 2)
-                symmetric.fold(coefficients, rows.reshape(-1, dimension), first_row, counts)
-        largest = float(np.maximum(coefficients.max(), -coefficients.min()))
-        if not math.isfinite(largest):
-            raise ValueError(f"{name} contains NaN or infinity; every entry must be finite")
+            stack = stack.transpose(0, *range(order, 0, -1))
+        exponent = 0
+        coefficients, square, exact = _pack(stack, exponent, threads)
+        if not _SAFE_SQUARES[0] < square < _SAFE_SQUARES[1]:
+            largest = float(np.maximum(abs(float(stack.max())), abs(float(stack.min()))))
+            if not math.isfinite(largest):
+                raise ValueError(f"{name} contains NaN or infinity; every entry must be finite")
+            exponent = math.frexp(largest)[1]
+            coefficients, square, exact = _pack(stack, exponent, threads)
         # Powers of two lose nothing. float32 and the GPU's fixed point both need order one.
-        exponent = math.frexp(largest)[1]
-        np.ldexp(coefficients, -exponent, out=coefficients)
         typical = math.frexp(math.sqrt(np.einsum("i,i", coefficients, coefficients) / count))[1]
-        np.ldexp(coefficients, -typical, out=coefficients)
-        return cls(dimension, order, coefficients, math.ldexp(1, exponent + typical) / len(stack))
+        coefficients *= 2.0**-typical
+        scale = math.ldexp(1 / len(stack), exponent + typical)
+        return cls(dimension, order, coefficients, scale, square / 4.0**typical, exact, threads)
 
-    def unfolding_gram(self) -> Array:
-        """T₍₁₎T₍₁₎ᵀ over scale², to float32 accuracy."""
-        head, counts = np.zeros(self.order - 1, np.int64), _counts(self.dimension, self.order)
-        total, step = monomial_count(self.dimension, self.order - 1), 4096
-        gram = np.zeros((self.dimension, self.dimension))
-        for first in range(0, total, step):
-            rows = np.empty((min(step, total - first), self.dimension), np.float32)
-            symmetric.unfold(self.coefficients, head, counts, rows)
-            gram += rows.T @ rows
-        return gram
+    @functools.cached_property
+    def square(self) -> float:
+        """‖T/scale‖², after symmetrising."""
+        if self.exactly_symmetric:
+            return self.dense_square
+        return self.powers(np.zeros(0), np.zeros((0, self.dimension)))[0]
+
+    def powers(self, weights: Array, vectors: Array) -> tuple[float, float]:
+        """The sums of the second and fourth powers of T/scale − Σ weights[j]·vectors[j]^⊗p, over
+        its coordinates in the orthonormal basis of symmetric tensors."""
+        sums, counts = np.zeros((self.dimension, 2)), rank_table(self.dimension, self.order)
+        arguments = (sums, self.coefficients, np.array(weights), widened(vectors), counts)
+        work = functools.partial(symmetric.residual_powers, *arguments)
+        _share(work, 0, self.dimension, self.order, len(self.coefficients), self.threads)
+        return float(sums[:, 0].sum()), float(sums[:, 1].sum())
 
     def distance(self, weights: Array, vectors: Array) -> tuple[float, float]:
         """The Frobenius norms of T/scale − Σ weights[j]·vectors[j]^⊗p and of T/scale."""
-        count = functools.partial(monomial_count, degree=self.order)
-        lower = weights[:, None]
-        for degree in range(self.order - 1):
-            ends = [monomial_count(k + 1, degree) for k in range(self.dimension)]
-            lower = np.hstack([vectors[:, [k]] * lower[:, :end] for k, end in enumerate(ends)])
-        missed = whole = 0.0
-        for k in range(self.dimension):
-            roots = np.ones(count(k + 1) - count(k))
-            weigh(roots, self.order, k)
-            slab = self.coefficients[count(k) : count(k + 1)] / roots
-            whole += float(slab @ slab)
-            slab -= vectors[:, k] @ lower[:, : len(slab)] * roots
-            missed += float(slab @ slab)
-        return math.sqrt(missed), math.sqrt(whole)
+        return math.sqrt(self.powers(weights, vectors)[0]), math.sqrt(self.square)
+
+    def unfolding_gram(self) -> Array:
+        """T₍₁₎T₍₁₎ᵀ over scale², to float32 accuracy."""
+        return Unfolding(self).gram(np.zeros(0), np.zeros((0, self.dimension)))
 
 
-def _counts(dimension: int, order: int) -> Array:
+class Unfolding:
+    """The fibres T[head, :] of a tensor less some spikes, on the device of the array library `xp`.
+
+    Only spikes and N×N results cross between that device and the host.
+    """
+
+    def __init__(self, tensor: SymmetricTensor, xp: ModuleType = np) -> None:
+        self.xp, self.dimension, self.order = xp, tensor.dimension, tensor.order
+        self.coefficients = xp.asarray(tensor.coefficients)
+        self.counts = xp.asarray(rank_table(self.dimension, self.order))
+        self.columns = monomial_count(self.dimension, self.order - 1)
+
+    def gram(self, weights: Array, vectors: Array, ranks: Array | None = None) -> Array:
+        """R₍₁₎R₍₁₎ᵀ to float32 accuracy, or the part that the columns of these `ranks` give."""
+        xp, step = self.xp, (2**18 if self.xp is np else 2**24) // self.dimension + 1
+        ranks = np.arange(self.columns) if ranks is None else ranks
+        heads = monomials(ranks, self.dimension, self.order - 1)
+        gram = xp.zeros((self.dimension, self.dimension))
+        for first in range(0, len(heads), step):
+            some = heads[first : first + step]
+            rows = self._scaled(weights, vectors, some, np.sqrt(orderings(some))).astype(np.float32)
+            gram += rows.T @ rows
+        return self._to_host(gram)
+
+    def fibres(self, weights: Array, vectors: Array, heads: Array) -> Array:
+        """R[head, :] for each of the sorted `heads`."""
+        return self._to_host(self._scaled(weights, vectors, heads, np.ones(len(heads))))
+
+    def _scaled(self, weights: Array, vectors: Array, heads: Array, factors: Array) -> Array:
+        xp = self.xp
+        shares = factors / (self.order * orderings(heads))
+        repeats = (heads[:, :, None] == heads[:, None]).sum(2)
+        model = factors[:, None] * weights * vectors.T[heads].prod(1)
+        heads = xp.asarray(heads)
+        rows = (symmetric.gather if xp is np else gather)(self.coefficients, heads, self.counts)
+        # A repeated index has fewer orderings to share its coefficient.
+        repeated = xp.arange(len(heads))[:, None], heads
+        rows[repeated] = rows[repeated] * xp.asarray(repeats + 1)
+        rows *= xp.asarray(shares)[:, None]
+        if len(weights):
+            rows -= xp.asarray(model) @ xp.asarray(vectors)
+        return rows
+
+    def _to_host(self, array: Array) -> Array:
+        return array if self.xp is np else self.xp.asnumpy(array)
+
+
+def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
+    """`kernels.symmetric.gather` in whole-array operations, which CuPy runs on a GPU."""
+    order, carried, ranks = len(counts) - 1, counts[1][None], counts[0][None] - 1
+    for place in range(order - 1):  # one pass of insertion sort
+        index = heads[:, place, None]
+        ranks = ranks + counts[order - place][np.maximum(index, carried)]
+        carried = np.minimum(index, carried)
+    return coefficients[ranks + carried]
+
+
+@functools.lru_cache(maxsize=16)
+def rank_table(dimension: int, order: int) -> Array:
+    """Entry (d, n) counts the monomials of degree d in n variables."""
     counts = np.ones((order + 1, dimension), np.int64)
     counts[1] = np.arange(dimension)
     for degree in range(2, order + 1):
         counts[degree] = counts[degree - 1].cumsum()
     return counts
+
+
+def monomials(ranks: Array, dimension: int, degree: int) -> Array:
+    """The falling multi-index of each rank, in the order of `kernels.monomials`."""
+    indices = np.empty((len(ranks), degree), np.int64)
+    for place, counts in enumerate(rank_table(dimension, degree)[:0:-1]):
+        indices[:, place] = np.searchsorted(counts, ranks, side="right") - 1
+        ranks = ranks - counts[indices[:, place]]
+    return indices
+
+
+def orderings(indices: Array) -> Array:
+    """How many distinct orderings each row has."""
+    repeats = np.tril(indices[:, :, None] == indices[:, None]).sum(2)
+    return math.factorial(indices.shape[1]) / repeats.prod(1)
+
+
+def _pack(stack: Array, exponent: int, threads: int) -> tuple[Array, float, bool]:
+    """The coefficients and the squared norm of the stack's sum over 2^exponent, and whether that
+    sum is symmetric. If so, copying a few entries is three times as fast as folding them all."""
+    dimension, order = stack.shape[1], stack.ndim - 1
+    coefficients, counts = np.zeros(monomial_count(dimension, order)), rank_table(dimension, order)
+    rng = np.random.default_rng(0)
+    if order > 2 and _may_be_symmetric(stack[0], rng):
+        sums, probes = np.zeros((dimension, 4)), rng.standard_normal((order, dimension))
+        for at, block in _blocks(stack, exponent):
+
+            def copy(first: int, end: int, at: int = at, block: Array = block) -> None:
+                entries = block[first - at : end - at].ravel()
+                symmetric.copy_sorted(coefficients, sums, entries, probes, counts, first)
+
+            _share(copy, at, at + len(block), 1, block.size, threads)
+        square, plain, *permuted = map(sum, sums.T.tolist())
+        if all(abs(each - plain) <= _SYMMETRIC * math.sqrt(square) for each in permuted):
+            return coefficients, square, True
+        coefficients[:] = 0
+    squares = np.zeros(dimension)
+    for at, block in _blocks(stack, exponent):
+        skipped = at * dimension**order // dimension**3
+        fold = functools.partial(
+            symmetric.fold, coefficients, squares, block.ravel(), skipped, counts
+        )
+        _share(fold, 0, dimension, 2, block.size, threads)
+    return coefficients, sum(squares.tolist()), False
+
+
+def _may_be_symmetric(tensor: Array, rng: np.random.Generator) -> bool:
+    """A look at a few entries, which spares most asymmetric tensors a second reading."""
+    indices = rng.integers(len(tensor), size=(tensor.ndim, 32))
+    some, others = (tensor[tuple(each)] for each in (indices, rng.permuted(indices, axis=0)))
+    return bool(np.allclose(some, others, rtol=1e3 * _SYMMETRIC, atol=0))
+
+
+def _blocks(stack: Array, exponent: int) -> Iterator[tuple[int, Array]]:
+    """Each i with S[i : i + step] in C-ordered float64, for the stack's sum S over 2^exponent."""
+    dimension = stack.shape[1]
+    ready = stack.dtype == float and stack.flags.c_contiguous and stack.flags.aligned
+    in_place = ready and len(stack) == 1 and not exponent
+    step = max((_IN_PLACE if in_place else _COPIED) // stack[0, 0].size, 1)
+    step = dimension if stack.ndim == 3 else step  # `fold` takes whole matrices
+    for at in range(0, dimension, step):
+        parts = stack[:, at : at + step]
+        if in_place:
+            block = parts[0]
+        else:
+            block = np.zeros(parts.shape[1:])
+            with np.errstate(over="ignore", invalid="ignore"):  # the caller sees the result
+                for part in parts:
+                    block += np.ldexp(part, -exponent, dtype=float) if exponent else part
+        view = block.view(np.ndarray)
+        view.flags.writeable = False  # so that files and arrays share one compiled kernel
+        yield at, view
+
+
+def _share(
+    work: Callable[[int, int], None], first: int, end: int, power: int, size: int, threads: int
+) -> None:
+    """Cut [first, end) among threads, for work of this `size` that grows as that `power`."""
+    count = min(threads, size // _PER_THREAD)
+    if count < 2:
+        return work(first, end)
+    cuts = sorted({first + int((end - first) * (k / count) ** (1 / power)) for k in range(count)})
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(work, cuts, [*cuts[1:], end]))
+    return None

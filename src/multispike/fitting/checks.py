@@ -1,0 +1,119 @@
+"""Whether a residual looks like the noise that the floor assumes: Gaussian, alike in all directions.
+
+Each check objects only to a departure that could raise the noise's largest weight, and only if it
+is beyond chance (`_SIGMAS`) and large enough to matter (the first term of each limit).
+"""
+
+import functools
+import math
+
+import numpy as np
+from scipy import special
+
+from multispike.fitting.floors import rounding_floor
+from multispike.fitting.residual import Residual
+
+_SIGMAS = 3.0
+_CHANCE = special.ndtr(-_SIGMAS)
+_COLUMNS, _FEWEST_COLUMNS, _RUN = 8, 2048, 8  # per feature; in all; that share a cache line
+
+
+class Checks:
+    """The checks of one residual. `taken` spikes use up some of the noise, which limits allow for."""
+
+    def __init__(self, residual: Residual) -> None:
+        self.residual, self.size = residual, residual.dimension
+        self.freedom = residual.freedom(len(residual.taken))
+        self.used = residual.freedom(0) / max(self.freedom, 1) - 1
+        total = residual.unfolding.columns
+        self.stride = max(total // max(_COLUMNS * self.size, _FEWEST_COLUMNS), 1)
+        self.ranks = np.flatnonzero(np.arange(total) // _RUN % self.stride == 0)
+
+    @functools.cached_property
+    def objection(self) -> str:
+        """How the residual differs from such noise, or "" if it does not."""
+        if self.freedom <= 0 or self.residual.powers[0] <= rounding_floor(self.residual.taken) ** 2:
+            return ""
+        if self._scales_differ():
+            return "its size differs from feature to feature"
+        if self._tails_are_heavy():
+            return "it has heavy tails or outliers"
+        if self._trace_is_large():
+            return "it is too large where indices repeat, as in a moment that is not a cumulant"
+        if self._directions_differ():
+            return "it is larger in some directions than in others"
+        return ""
+
+    @property
+    def unevenness(self) -> float:
+        """The squared length of the unfolding's Gram matrix, less its mean and chance's part."""
+        mean = self.residual.powers[0] / self.size
+        return (self._spread - self._chance_spread) * self.size * mean**2
+
+    @functools.cached_property
+    def _gram(self) -> np.ndarray:
+        """Of an even sample of the unfolding's columns, with eigenvalues of mean one."""
+        gram = self.residual.gram(self.ranks)
+        return gram * (self.size / np.trace(gram)) if gram.any() else gram
+
+    @property
+    def _spread(self) -> float:
+        """The variance of the eigenvalues: John's statistic for sphericity."""
+        return float(np.vdot(self._gram, self._gram)) / self.size - 1
+
+    @property
+    def _chance_spread(self) -> float:
+        return (self.size + 1) / self._columns
+
+    @property
+    def _columns(self) -> float:
+        return len(self.ranks) / (1 + self.used)
+
+    def _scales_differ(self) -> bool:
+        chance = special.chdtri(self._columns, _CHANCE / self.size) / self._columns
+        return self._gram.diagonal().max() > (0.1 + chance) * (1 + self.used)
+
+    def _tails_are_heavy(self) -> bool:
+        second, fourth = self.residual.powers
+        kurtosis = self.freedom * fourth / second**2
+        return kurtosis > 3.25 + _SIGMAS * math.sqrt(24 / self.freedom)
+
+    def _trace_is_large(self) -> bool:
+        trace, variances = self.residual.trace
+        variances = variances * self.residual.powers[0] / self.freedom
+        count = (trace.size + self.size) / 2
+        if np.mean(trace**2 / variances) > 0.25 + special.chdtri(count, _CHANCE) / count:
+            return True
+        # A spike that mimics such a term leaves the rest of it along its own trace.
+        taken = self.residual.taken
+        if not taken:
+            return False
+        own = taken.weights[None] if self.residual.order % 2 else taken.rows.T * taken.weights
+        own = own @ taken.rows
+        # Entries off the diagonal of a matrix come in equal pairs.
+        pairs = 1 if len(own) == 1 else 2 - np.eye(self.size)
+        return bool(np.vdot(trace, own) > _SIGMAS * math.sqrt(np.sum(pairs * variances * own**2)))
+
+    def _directions_differ(self) -> bool:
+        emptied = len(self.residual.taken) * self.size * (self.size / self.residual.freedom(0)) ** 2
+        if self._spread > 0.01 + emptied + self._chance_spread + _SIGMAS * 2 / self._columns:
+            return True
+        height, width = math.sqrt(self.size), math.sqrt(self._columns)
+        wobble = _SIGMAS / 2 * (1 / height + 1 / width) ** (1 / 3)  # on Tracy and Widom's scale
+        edge = (height + width + wobble / 2) ** 2 / self._columns
+        try:  # succeeds if no eigenvalue passes the limit, at a tenth of the cost of finding them
+            np.linalg.cholesky((0.05 + edge) * (1 + self.used) * np.eye(self.size) - self._gram)
+        except np.linalg.LinAlgError:
+            return True
+        return False
+
+
+def asymmetry_exceeds_noise(residual: Residual) -> bool:
+    """Whether the tensor is further from symmetric than independent noise would take it, by enough
+    to matter beside the spikes."""
+    tensor, freedom = residual.tensor, max(residual.freedom(len(residual.taken)), 1)
+    missed, outside = residual.taken.missed, tensor.dimension**tensor.order - residual.freedom(0)
+    expected = max(missed, 0) * outside / freedom
+    chance = special.fdtri(max(outside, 1), freedom, 1 - _CHANCE)
+    matters = 0.05 * (tensor.square - missed) + 0.01 * expected
+    return bool(tensor.dense_square - tensor.square > chance * expected + matters)

@@ -1,0 +1,78 @@
+"""The noise floor: the largest weight that noise alone would give a spike."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import special
+
+from multispike.fitting.residual import ROUNDING, Residual, Spikes
+from multispike.model.theory import ground_energy
+from multispike.support.arrays import Array
+
+FALSE_ALARMS = 0.005  # of one test of Gaussian noise; choosing the rank makes a few
+FEWEST_NULLS = 10  # noise outdoes all of n null tensors once in n + 1 times
+
+
+class Floor(Protocol):
+    source: str
+
+    def __call__(self, rank: int, missed: float) -> float:
+        """The floor for `rank` spikes that leave the squared length `missed`."""
+
+
+@dataclass(frozen=True)
+class EstimatedFloor:
+    """For Gaussian noise of the residual's size."""
+
+    whole: Residual
+    source: str = "residual"
+
+    def __call__(self, rank: int, missed: float) -> float:
+        freedom = self.whole.freedom(rank)
+        if freedom <= 0:
+            return math.inf
+        peak = gaussian_peak(self.whole.dimension, self.whole.order, freedom)
+        return peak * math.sqrt(max(missed, 0) / freedom)
+
+
+@dataclass(frozen=True)
+class KnownFloor:
+    weight: float
+    source: str
+
+    def __call__(self, rank: int, missed: float) -> float:
+        return self.weight
+
+
+def rounding_floor(spikes: Spikes) -> float:
+    """Below this a weight is lost in the float32 rounding of the largest."""
+    return 10 * ROUNDING * float(np.abs(spikes.weights).max(initial=0))
+
+
+@functools.cache
+def gaussian_peak(dimension: int, order: int, freedom: float = math.inf) -> float:
+    """The level that max |W(u)| exceeds with probability FALSE_ALARMS, in units of the noise's
+    standard deviation as estimated with `freedom` degrees of freedom.
+
+    This is the leading term of the volume of a tube about the rank-one tensors. They have
+    p^((N−1)/2) times the volume of the unit sphere of one N-dimensional subspace.
+    """
+    tail = FALSE_ALARMS * order ** ((1 - dimension) / 2)
+    if tail < 1e-290:  # the ground state, and a margin because the maximum is 1-Lipschitz in W
+        return math.sqrt(-2 * math.log(FALSE_ALARMS)) - ground_energy(order) * math.sqrt(dimension)
+    if math.isinf(freedom):
+        return math.sqrt(special.chdtri(dimension, tail))
+    left = special.betaincinv(freedom / 2, dimension / 2, tail)
+    return math.sqrt(freedom * (1 - left) / left)
+
+
+def floor_of_nulls(peaks: Array) -> float:
+    """The largest of the null tensors' weights, or a log-normal prediction bound if higher."""
+    logs, count = np.log(peaks), len(peaks)
+    spread = logs.std(ddof=1) * math.sqrt(1 + 1 / count)
+    return math.exp(
+        max(logs.max(), logs.mean() - special.stdtrit(count - 1, FALSE_ALARMS) * spread)
+    )

@@ -1,0 +1,123 @@
+"""A tensor less some spikes: all that the search, the refinement and the checks see of the data.
+
+Lengths are Frobenius norms of the symmetric part, over the packed tensor's scale.
+"""
+
+import functools
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+
+from multispike.kernels.monomials import monomial_count
+from multispike.kernels.rows import widened
+from multispike.support.arrays import Array
+from multispike.tensors import gpu
+from multispike.tensors.device import empty_form
+from multispike.tensors.form import Form
+from multispike.tensors.symmetric import SymmetricTensor, Unfolding, monomials, orderings
+
+ROUNDING = 1e-6  # of the float32 kernels, relative to the largest weight
+
+
+@dataclass(frozen=True, eq=False)
+class Spikes:
+    """Σ weights[j]·rows[j]^⊗p, as an approximation of some tensor."""
+
+    rows: Array  # (r, N), unit length
+    weights: Array
+    missed: float  # the squared length of what they leave
+    iterations: int = 0
+    converged: bool = True
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Residual:
+    """T/scale less the spikes `taken`. Nothing of the tensor's size is formed for it."""
+
+    tensor: SymmetricTensor
+    form: Form
+    unfolding: Unfolding
+    device: str
+    taken: Spikes
+
+    @classmethod
+    def of(cls, name: str, stack: Array, device: str, threads: int) -> "Residual":
+        """The whole mean of a stack of observations, with no spike taken yet."""
+        dimension, order = stack.shape[1], stack.ndim - 1
+        form, place = empty_form(dimension, order, device, threads, given=True)
+        tensor = SymmetricTensor.mean_of(name, stack, threads)
+        if not tensor.square > 1e-28 * tensor.dense_square:
+            raise ValueError(f"the symmetric part of {name} is zero, so there is no spike to fit")
+        # Beside the coefficients: their float32 copy while loading, and a block of the unfolding.
+        roomy = place != "cpu" and gpu.free_bytes() > 1.5 * tensor.coefficients.nbytes + 2**30
+        unfolding = Unfolding(tensor, import_module("cupy") if roomy else np)
+        form.load(unfolding.coefficients)
+        nothing = Spikes(np.zeros((0, dimension)), np.zeros(0), tensor.square)
+        return cls(tensor, form, unfolding, place, nothing)
+
+    @property
+    def dimension(self) -> int:
+        return self.tensor.dimension
+
+    @property
+    def order(self) -> int:
+        return self.tensor.order
+
+    def freedom(self, rank: int) -> int:
+        """The degrees of freedom that `rank` spikes leave to the noise."""
+        return len(self.tensor.coefficients) - rank * self.dimension
+
+    def minus(self, spikes: Spikes) -> "Residual":
+        """Take away also these spikes, which were fitted to this residual."""
+        taken = Spikes(
+            np.vstack([self.taken.rows, spikes.rows]),
+            np.concatenate([self.taken.weights, spikes.weights]),
+            spikes.missed,
+            self.taken.iterations + spikes.iterations,
+            self.taken.converged and spikes.converged,
+        )
+        return Residual(self.tensor, self.form, self.unfolding, self.device, taken)
+
+    def contract(self, rows: Array) -> tuple[Array, Array]:
+        """R(u) and the vector R(u, …, u, ·) for each row u, in one pass over the tensor."""
+        images = self.form.gradient(widened(rows))[:, : self.dimension] / self.order
+        if self.taken:
+            cosines = rows @ self.taken.rows.T
+            images -= cosines ** (self.order - 1) * self.taken.weights @ self.taken.rows
+        return (rows * images).sum(1), images
+
+    def gram(self, ranks: Array | None = None) -> Array:
+        """The Gram matrix of the unfolding, or of the columns with these `ranks`."""
+        return self.unfolding.gram(self.taken.weights, self.taken.rows, ranks)
+
+    @functools.cached_property
+    def powers(self) -> tuple[float, float]:
+        """The sums of the orthonormal coordinates' second and fourth powers, in float64."""
+        return self.tensor.powers(self.taken.weights, self.taken.rows)
+
+    @functools.cached_property
+    def trace(self) -> tuple[Array, Array]:
+        """R with its indices contracted in pairs, and each entry's variance under unit noise.
+
+        The shape is (1, N) at odd order and (N, N) at even order. A spike a leaves a or aaᵀ.
+        """
+        size, pairs = self.dimension, (self.order - 1) // 2
+        halves = monomials(np.arange(monomial_count(size, pairs)), size, pairs)
+        heads = np.repeat(halves, 2, axis=1)
+        if self.order % 2 == 0:
+            free = np.arange(size).repeat(len(heads))
+            heads = np.sort(np.column_stack([np.tile(heads, (size, 1)), free]))[:, ::-1].copy()
+        fibres = self.unfolding.fibres(self.taken.weights, self.taken.rows, heads)
+        repeats = np.ones(fibres.shape)
+        np.add.at(repeats, (np.arange(len(heads))[:, None], heads), 1)
+        variances = repeats / (self.order * orderings(heads)[:, None])
+        times, shape = orderings(halves), (-1, len(halves), size)
+        return times @ fibres.reshape(shape), times**2 @ variances.reshape(shape)
+
+
+def unit(rows: Array) -> Array:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)

@@ -1,0 +1,115 @@
+"""What a fit returns."""
+
+import textwrap
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from multispike.files import storage
+from multispike.support.arrays import Array
+from multispike.support.resources import require_memory
+
+_FAR_FROM_SYMMETRIC = 0.1
+_VERDICTS = {"significant": "above the noise", "noise": "within the noise", "unknown": "not judged"}
+_SOURCES = {
+    "residual": "from the residual",
+    "noise": "from the noise given",
+    "null": "from the null tensors",
+    "assumed": "for Gaussian noise, which was assumed and not checked",
+}
+# Format version 1 fitted orthogonal spikes, and checked neither the noise nor the symmetry.
+_VERSION_1: dict[str, Any] = {
+    "orthogonal": True,
+    "floor_source": "assumed",
+    "noise": None,
+    "asymmetry": None,
+    "omitted": 0,
+    "doubt": "",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """T ≈ Σⱼ weights[j]·spikes[:, j]^⊗p, largest first. At odd order, weights are positive."""
+
+    spikes: Array  # (N, r), unit columns
+    weights: Array  # (r,)
+    noise_floor: float  # the largest weight that noise alone would give
+    residual: float  # the share of the symmetrised tensor's Frobenius norm left unexplained
+    converged: bool
+    iterations: int
+    order: int
+    seed: int
+    device: str
+    orthogonal: bool
+    floor_source: str  # "residual", "noise", "null", or "assumed" in a file of format version 1
+    noise: float | None  # the residual's standard deviation, in the units of `noise=`
+    asymmetry: float | None  # the share of the tensor's norm outside its symmetric part
+    omitted: int  # further significant spikes that were found, beyond the rank given
+    doubt: str  # why significance is not known, and what to do; "" if it is known
+    provenance: dict[str, Any] = field(default_factory=dict)  # of a loaded fit
+
+    @property
+    def rank(self) -> int:
+        return len(self.weights)
+
+    @property
+    def significant(self) -> Array:
+        """Which spikes the evidence supports. `verdicts` tells noise from not known."""
+        return (np.abs(self.weights) > self.noise_floor) & (not self.doubt)
+
+    @property
+    def verdicts(self) -> Array:
+        """For each spike, "significant", "noise" or "unknown"."""
+        return np.where(self.significant, "significant", "unknown" if self.doubt else "noise")
+
+    def reconstruct(self) -> Array:
+        """The dense tensor Σⱼ weights[j]·spikes[:, j]^⊗p, over all the spikes."""
+        size, terms = len(self.spikes), self.weights[None]
+        needed = 8 * (size + 2 * self.rank) * size ** (self.order - 1)
+        require_memory("rebuilding the tensor", needed, "work with spikes and weights instead")
+        for _ in range(self.order - 1):
+            terms = terms[..., None, :] * self.spikes
+        return terms[0] @ self.spikes.T
+
+    def summary(self) -> str:
+        """The weights against the noise floor, and whether to trust them, as a few lines."""
+        ending = "converged after" if self.converged else "NOT converged within"
+        lines = [
+            f"order {self.order}, dimension {len(self.spikes)}: {ending} "
+            f"{self.iterations} iterations on {self.device}",
+            "spike        weight",
+        ]
+        for spike, (weight, verdict) in enumerate(zip(self.weights, self.verdicts, strict=True)):
+            lines.append(f"{spike:5}  {weight:12.6g}  {_VERDICTS[verdict]}")
+        if not self.rank:
+            found = "whether it has spikes is not known" if self.doubt else "no spike was found"
+            lines = [f"order {self.order}, dimension {len(self.spikes)}: {found}"]
+        lines.append(
+            f"noise floor {self.noise_floor:.4g} {_SOURCES[self.floor_source]}, "
+            f"relative residual {self.residual:.4g}"
+        )
+        return "\n".join(lines + [textwrap.fill(note, 100) for note in self._notes()])
+
+    def _notes(self) -> list[str]:
+        notes = [f"Significance is not known, because {self.doubt}."] if self.doubt else []
+        if self.omitted:
+            notes.append(
+                f"The rank is too small: at least {self.rank + self.omitted} spikes are "
+                "significant. Raise the rank, or omit it."
+            )
+        if (self.asymmetry or 0) > _FAR_FROM_SYMMETRIC:
+            stack = f" If it is a stack, give order={self.order - 1}." if self.order > 3 else ""
+            notes.append(
+                f"The tensor is far from symmetric: {self.asymmetry:.0%} of its norm lies outside "
+                f"its symmetric part, and only that part was fitted.{stack}"
+            )
+        return notes
+
+    def save(self, path: storage.Location) -> None:
+        storage.save(path, "fit", asdict(self))
+
+    @classmethod
+    def restore(cls, fields: dict[str, Any]) -> "Fit":
+        return cls(**fields) if _VERSION_1.keys() & fields.keys() else cls(**fields, **_VERSION_1)

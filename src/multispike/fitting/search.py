@@ -1,0 +1,74 @@
+"""Find the direction u of a large |R(u)|, by power iteration from several starts at once."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from multispike.fitting.residual import Residual, unit
+from multispike.support.arrays import Array
+
+_STARTS, _STEPS = 12, 30
+_QUICK_STARTS, _QUICK_STEPS = 3, 6
+_WIDTH = 5  # eigenvectors that the starts are drawn from
+
+
+def quick_search(residual: Residual, rng: np.random.Generator) -> tuple[Array, float]:
+    """A direction and |R(u)|, from starts that cost no pass over the tensor.
+
+    The trace leans towards every spike above about N^(p/4), unless the spikes cancel in it.
+    """
+    rows = rng.standard_normal((_QUICK_STARTS, residual.dimension))
+    leaning = _trace_directions(residual)
+    rows[: len(leaning)] = leaning
+    if residual.taken:  # two spikes that were fitted as one leave their difference beside it
+        beside = rng.standard_normal((1, len(residual.taken))) @ residual.taken.rows
+        rows[-1:] = unit(rows[-1:]) + unit(beside)
+    return _climb(residual, rows, _QUICK_STEPS)
+
+
+def thorough_search(residual: Residual, rng: np.random.Generator) -> tuple[Array, float]:
+    """A direction and |R(u)|, from the trace and from the top eigenspace of the unfolding."""
+    starts = _eigenspace_starts(residual.gram(), min(_WIDTH, residual.dimension), rng)
+    return _climb(residual, np.vstack([starts, _trace_directions(residual)]), _STEPS)
+
+
+def orthogonal_search(
+    whole: Residual, gram: Array, found: Array, rank: int, rng: np.random.Generator
+) -> Array:
+    """The next of `rank` orthonormal rows after those `found`. `gram` is the whole unfolding's."""
+    projector = np.eye(len(gram)) - found.T @ found
+    # The last term ranks the spikes already found below even a null space.
+    remaining = projector @ gram @ projector - np.trace(gram) * found.T @ found
+    width = min(rank - len(found) + 2, len(gram) - len(found))
+    return _climb(whole, _eigenspace_starts(remaining, width, rng), _STEPS, found)[0]
+
+
+def _trace_directions(residual: Residual) -> Array:
+    trace = residual.trace[0]
+    if residual.order % 2:
+        return trace[trace.any(axis=1)]
+    return np.linalg.eigh(trace).eigenvectors.T[[0, -1]]  # a weight may have either sign
+
+
+def _eigenspace_starts(gram: Array, width: int, rng: np.random.Generator) -> Array:
+    top = eigh(gram, subset_by_index=(len(gram) - width, len(gram) - 1))[1].T[::-1]
+    pure = top[: _STARTS // 3]
+    return np.vstack([pure, rng.standard_normal((_STARTS - len(pure), width)) @ top])
+
+
+def _climb(
+    residual: Residual, rows: Array, steps: int, avoided: Array | None = None
+) -> tuple[Array, float]:
+    """The best row once it is all but stationary, orthogonal to the rows `avoided`."""
+    for _ in range(steps):
+        rows = unit(rows)
+        weights, images = residual.contract(rows)
+        best = np.abs(weights).argmax()
+        winner = rows[best]
+        if avoided is not None:
+            for _ in range(2):  # the first projection leaves its own rounding
+                images -= images @ avoided.T @ avoided
+        lengths = np.linalg.norm(images, axis=1, keepdims=True)
+        if abs(weights[best]) >= 0.999 * lengths[best]:
+            break
+        rows = np.where(lengths > 0, images, rows)
+    return winner, float(abs(weights[best]))
