@@ -15,10 +15,19 @@ from multispike.cli.terminal import (
     threads_option,
 )
 
+_INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 
 @click.command()
-@click.argument("tensor", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--rank", required=True, metavar="INTEGER", help="How many spikes to fit.")
+@click.argument("tensor", type=_INPUT)
+@click.option(
+    "--rank", metavar="INTEGER", show_default="those above the noise", help="How many spikes."
+)
+@click.option("--orthogonal", is_flag=True, help="Make the spikes orthogonal.")
+@click.option(
+    "--noise", metavar="NUMBER", show_default="measured", help="Its standard deviation, if known."
+)
+@click.option("--null", type=_INPUT, help="A .npy stack of ten or more tensors of the noise alone.")
 @click.option("--key", help="The array to take from an .npz file that has several.")
 @click.option("--order", metavar="INTEGER", help="Needed for a stack of exactly N observations.")
 @click.option("--max-iterations", default="2000", metavar="INTEGER", help="Of the final polish.")
@@ -26,14 +35,16 @@ from multispike.cli.terminal import (
 @seed_option
 @threads_option
 @click.option("--out", type=FILE, help="Save the arrays `spikes` and `weights` as .npz.")
-def fit(tensor: Path, key: str | None, out: Path | None, **options: Any) -> None:
-    """Estimate orthogonal spikes from a .npy or .npz TENSOR, or a stack of observations.
+def fit(tensor: Path, key: str | None, null: Path | None, out: Path | None, **options: Any) -> None:
+    """Estimate spikes from a .npy or .npz TENSOR, or a stack of observations.
 
     \b
-    multispike fit tensor.npy --rank 3 --out spikes.npz
+    multispike fit tensor.npy --out spikes.npz
     """
     with clear_errors():
         check_outputs(tensor, out)
+        check_outputs(null, out)
+        options["null"] = ms.open_tensor(null) if null else None
         with progress_bar("spike") as progress:
             result = ms.fit(ms.open_tensor(tensor, key), progress=progress, **options)
         click.echo(result.summary())

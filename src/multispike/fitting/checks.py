@@ -1,7 +1,7 @@
 """Whether a residual looks like the noise that the floor assumes: Gaussian, alike in all directions.
 
 Each check objects only to a departure that could raise the noise's largest weight, and only if it
-is beyond chance (`_SIGMAS`) and large enough to matter (the first term of each limit).
+is beyond chance and large enough to matter (the first term of each limit).
 """
 
 import functools
@@ -12,22 +12,28 @@ from scipy import special
 
 from multispike.fitting.floors import rounding_floor
 from multispike.fitting.residual import Residual
+from multispike.support.arrays import Array
 
-_SIGMAS = 3.0
-_CHANCE = special.ndtr(-_SIGMAS)
-_COLUMNS, _FEWEST_COLUMNS, _RUN = 8, 2048, 8  # per feature; in all; that share a cache line
+_SIGMAS, _WARY_SIGMAS = 3.0, 2.0
+_NEAR = 3.0  # floors: how far uneven noise can raise its spikes without being plainly uneven
+_COLUMNS, _FEWEST_COLUMNS, _RUN = 8, 2048, 32  # per feature; in all; neighbours, which read fast
 
 
 class Checks:
-    """The checks of one residual. `taken` spikes use up some of the noise, which limits allow for."""
+    """The checks of one residual. Limits allow for the share of the noise that spikes have `used`.
 
-    def __init__(self, residual: Residual) -> None:
+    They are tighter if every spike is near the `floor`, since less would then explain them all.
+    """
+
+    def __init__(self, residual: Residual, floor: float) -> None:
+        self.weights = np.abs(residual.taken.weights) / (floor or 1)
+        self.wary = bool(residual.taken) and self.weights.max() < _NEAR
+        self.sigmas = _WARY_SIGMAS if self.wary else _SIGMAS
+        self.chance = special.ndtr(-self.sigmas)
         self.residual, self.size = residual, residual.dimension
         self.freedom = residual.freedom(len(residual.taken))
         self.used = residual.freedom(0) / max(self.freedom, 1) - 1
-        total = residual.unfolding.columns
-        self.stride = max(total // max(_COLUMNS * self.size, _FEWEST_COLUMNS), 1)
-        self.ranks = np.flatnonzero(np.arange(total) // _RUN % self.stride == 0)
+        self.ranks = _sample(residual.unfolding.columns, self.size)
 
     @functools.cached_property
     def objection(self) -> str:
@@ -40,8 +46,12 @@ class Checks:
             return "it has heavy tails or outliers"
         if self._trace_is_large():
             return "it is too large where indices repeat, as in a moment that is not a cumulant"
+        if self._grows_along_spikes():
+            return "it is larger along the spikes, as the sampling noise of a moment is"
         if self._directions_differ():
             return "it is larger in some directions than in others"
+        if self.wary and len(self.weights) > 2 and self.used > 0.1 and self.weights.min() < 1.5:
+            return "many spikes fade into it without a gap, as those of sampling noise do"
         return ""
 
     @property
@@ -51,7 +61,7 @@ class Checks:
         return (self._spread - self._chance_spread) * self.size * mean**2
 
     @functools.cached_property
-    def _gram(self) -> np.ndarray:
+    def _gram(self) -> Array:
         """Of an even sample of the unfolding's columns, with eigenvalues of mean one."""
         gram = self.residual.gram(self.ranks)
         return gram * (self.size / np.trace(gram)) if gram.any() else gram
@@ -70,42 +80,56 @@ class Checks:
         return len(self.ranks) / (1 + self.used)
 
     def _scales_differ(self) -> bool:
-        chance = special.chdtri(self._columns, _CHANCE / self.size) / self._columns
+        chance = special.chdtri(self._columns, self.chance / self.size) / self._columns
         return self._gram.diagonal().max() > (0.1 + chance) * (1 + self.used)
 
     def _tails_are_heavy(self) -> bool:
         second, fourth = self.residual.powers
         kurtosis = self.freedom * fourth / second**2
-        return kurtosis > 3.25 + _SIGMAS * math.sqrt(24 / self.freedom)
+        return kurtosis > 3.25 + self.sigmas * math.sqrt(24 / self.freedom)
 
     def _trace_is_large(self) -> bool:
-        trace, variances = self.residual.trace
-        variances = variances * self.residual.powers[0] / self.freedom
+        trace = self.residual.trace
+        variances = self.residual.unfolding.trace[1] * self.residual.powers[0] / self.freedom
         count = (trace.size + self.size) / 2
-        if np.mean(trace**2 / variances) > 0.25 + special.chdtri(count, _CHANCE) / count:
+        if np.mean(trace**2 / variances) > 0.25 + special.chdtri(count, self.chance) / count:
             return True
         # A spike that mimics such a term leaves the rest of it along its own trace.
-        taken = self.residual.taken
-        if not taken:
-            return False
-        own = taken.weights[None] if self.residual.order % 2 else taken.rows.T * taken.weights
-        own = own @ taken.rows
+        own = self.residual.taken.trace(self.residual.order)
         # Entries off the diagonal of a matrix come in equal pairs.
         pairs = 1 if len(own) == 1 else 2 - np.eye(self.size)
-        return bool(np.vdot(trace, own) > _SIGMAS * math.sqrt(np.sum(pairs * variances * own**2)))
+        return bool(
+            np.vdot(trace, own) > self.sigmas * math.sqrt(np.sum(pairs * variances * own**2))
+        )
+
+    def _grows_along_spikes(self) -> bool:
+        rows, order = self.residual.taken.rows, self.residual.order
+        # Each spike's own fit empties N of the coordinates that its direction sees.
+        room = 1 - (order + (order - 1) * (self.size - 1)) / self.residual.unfolding.columns
+        columns = max(room * len(self.ranks), 1)
+        chance = special.chdtri(columns, self.chance / max(len(rows), 1)) / columns
+        seen = (rows @ self._gram * rows).sum(1).max(initial=0)
+        return bool(seen > (0.2 + chance) * max(room, 0.25) * (1 + self.used))
 
     def _directions_differ(self) -> bool:
         emptied = len(self.residual.taken) * self.size * (self.size / self.residual.freedom(0)) ** 2
-        if self._spread > 0.01 + emptied + self._chance_spread + _SIGMAS * 2 / self._columns:
+        if self._spread > 0.01 + emptied + self._chance_spread + self.sigmas * 2 / self._columns:
             return True
         height, width = math.sqrt(self.size), math.sqrt(self._columns)
-        wobble = _SIGMAS / 2 * (1 / height + 1 / width) ** (1 / 3)  # on Tracy and Widom's scale
-        edge = (height + width + wobble / 2) ** 2 / self._columns
+        wobble = (1 / height + 1 / width) ** (1 / 3) / 4  # on Tracy and Widom's scale
+        edge = (height + width + self.sigmas * wobble) ** 2 / self._columns
         try:  # succeeds if no eigenvalue passes the limit, at a tenth of the cost of finding them
             np.linalg.cholesky((0.05 + edge) * (1 + self.used) * np.eye(self.size) - self._gram)
         except np.linalg.LinAlgError:
             return True
         return False
+
+
+@functools.lru_cache(maxsize=4)
+def _sample(columns: int, size: int) -> Array:
+    """Evenly spaced runs of the unfolding's columns: all of them, if they are few."""
+    stride = max(columns // max(_COLUMNS * size, _FEWEST_COLUMNS), 1)
+    return np.flatnonzero(np.arange(columns) // _RUN % stride == 0)
 
 
 def asymmetry_exceeds_noise(residual: Residual) -> bool:
@@ -114,6 +138,6 @@ def asymmetry_exceeds_noise(residual: Residual) -> bool:
     tensor, freedom = residual.tensor, max(residual.freedom(len(residual.taken)), 1)
     missed, outside = residual.taken.missed, tensor.dimension**tensor.order - residual.freedom(0)
     expected = max(missed, 0) * outside / freedom
-    chance = special.fdtri(max(outside, 1), freedom, 1 - _CHANCE)
+    chance = special.fdtri(max(outside, 1), freedom, special.ndtr(_SIGMAS))
     matters = 0.05 * (tensor.square - missed) + 0.01 * expected
     return bool(tensor.dense_square - tensor.square > chance * expected + matters)

@@ -9,17 +9,12 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from multispike.fitting import reading
-from multispike.fitting.floors import (
-    EstimatedFloor,
-    Floor,
-    KnownFloor,
-    floor_of_nulls,
-    gaussian_peak,
-)
+from multispike.fitting.floors import EstimatedFloor, Floor, KnownFloor, gaussian_peak
 from multispike.fitting.judgement import judge, judge_orthogonal
+from multispike.fitting.nulls import NullFloor
 from multispike.fitting.residual import Residual, Spikes
 from multispike.fitting.result import Fit
-from multispike.fitting.selection import Selection, strongest
+from multispike.fitting.selection import Selection
 from multispike.support.arrays import Array
 from multispike.support.resources import usable_threads
 from multispike.support.validation import DEVICES, Progress, one_of, positive_number, whole_number
@@ -77,10 +72,9 @@ def fit(
 
         floor: Floor = EstimatedFloor(whole)
         if level is not None:
-            floor = KnownFloor(level * gaussian_peak(dimension, packed.order), "noise")
+            floor = KnownFloor(level * gaussian_peak(dimension, packed.order))
         if nulls:
-            peaks = [_null_peak(each, device, cores, rng) / packed.scale for each in nulls]
-            floor = KnownFloor(floor_of_nulls(np.array(peaks)), "null")
+            floor = NullFloor(nulls, whole, rng)
 
         def report(found: int) -> None:
             if progress:
@@ -88,7 +82,7 @@ def fit(
 
         selection = Selection(whole, floor, rng, most)
         selection.grow(rank, report)
-        result = judge(selection, None if orthogonal else rank, floor.source, level)
+        result = judge(selection, None if orthogonal else rank, level)
         if orthogonal:
             result = judge_orthogonal(selection, result, rank, np.random.default_rng(seed))
         missed = selection.checks(result.spikes).residual.powers[0]
@@ -113,11 +107,6 @@ def fit(
         omitted=result.omitted,
         doubt=result.doubt,
     )
-
-
-def _null_peak(null: Array, device: str, threads: int, rng: np.random.Generator) -> float:
-    whole = Residual.of("a null tensor", null[None], device, threads)
-    return float(abs(strongest(whole, rng, 100).weights[0])) * whole.tensor.scale
 
 
 def _in_standard_form(spikes: Spikes, order: int) -> tuple[Array, Array]:

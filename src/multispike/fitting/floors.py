@@ -10,17 +10,16 @@ from scipy import special
 
 from multispike.fitting.residual import ROUNDING, Residual, Spikes
 from multispike.model.theory import ground_energy
-from multispike.support.arrays import Array
 
 FALSE_ALARMS = 0.005  # of one test of Gaussian noise; choosing the rank makes a few
-FEWEST_NULLS = 10  # noise outdoes all of n null tensors once in n + 1 times
 
 
 class Floor(Protocol):
     source: str
 
-    def __call__(self, rank: int, missed: float) -> float:
-        """The floor for `rank` spikes that leave the squared length `missed`."""
+    def __call__(self, rank: int, missed: float, before: Spikes) -> float:
+        """The floor for the spike after those `before`, if `rank` spikes in all leave the squared
+        length `missed`."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class EstimatedFloor:
     whole: Residual
     source: str = "residual"
 
-    def __call__(self, rank: int, missed: float) -> float:
+    def __call__(self, rank: int, missed: float, before: Spikes) -> float:
         freedom = self.whole.freedom(rank)
         if freedom <= 0:
             return math.inf
@@ -40,10 +39,12 @@ class EstimatedFloor:
 
 @dataclass(frozen=True)
 class KnownFloor:
-    weight: float
-    source: str
+    """For Gaussian noise of a size that the caller gave."""
 
-    def __call__(self, rank: int, missed: float) -> float:
+    weight: float
+    source: str = "noise"
+
+    def __call__(self, rank: int, missed: float, before: Spikes) -> float:
         return self.weight
 
 
@@ -67,12 +68,3 @@ def gaussian_peak(dimension: int, order: int, freedom: float = math.inf) -> floa
         return math.sqrt(special.chdtri(dimension, tail))
     left = special.betaincinv(freedom / 2, dimension / 2, tail)
     return math.sqrt(freedom * (1 - left) / left)
-
-
-def floor_of_nulls(peaks: Array) -> float:
-    """The largest of the null tensors' weights, or a log-normal prediction bound if higher."""
-    logs, count = np.log(peaks), len(peaks)
-    spread = logs.std(ddof=1) * math.sqrt(1 + 1 / count)
-    return math.exp(
-        max(logs.max(), logs.mean() - special.stdtrit(count - 1, FALSE_ALARMS) * spread)
-    )

@@ -27,10 +27,10 @@ class Judgement:
     doubt: str  # why significance is not known, and the remedy; or ""
 
 
-def judge(selection: Selection, rank: int | None, source: str, level: float | None) -> Judgement:
+def judge(selection: Selection, rank: int | None, level: float | None) -> Judgement:
     """Report the supported spikes, cut or padded to a given `rank`. `level` is a given noise."""
     whole, best = selection.whole, selection.supported()
-    doubt, floor = _doubt(selection, best, source, level), selection.floor(best)
+    doubt, floor = _doubt(selection, best, level), selection.floor(best)
     freedom = whole.freedom(len(best))
     noise = math.sqrt(max(best.missed, 0) / freedom) if freedom > 0 else math.nan
     while doubt and cancelling(best, whole.order):  # huge weights would head the list
@@ -46,7 +46,12 @@ def judge(selection: Selection, rank: int | None, source: str, level: float | No
     else:
         spikes = selection.padded(best, rank)
         if joint := _better_together(selection, spikes, doubt):
-            spikes, doubt = joint, doubt or _TOO_SMALL
+            remedy = _OWN_NOISE if selection.source == "residual" else "Lower the rank, or omit it"
+            spikes = joint
+            doubt = doubt or (
+                f"the evidence supports {len(best)} of the {rank} spikes, and the others change "
+                f"their fit. {remedy}"
+            )
     floor = max(floor, rounding_floor(spikes))
     return Judgement(spikes, floor, noise, 0 if doubt else max(len(best) - len(spikes), 0), doubt)
 
@@ -66,9 +71,9 @@ def judge_orthogonal(
     return Judgement(spikes, max(free.floor, rounding_floor(spikes)), free.noise, omitted, doubt)
 
 
-def _doubt(selection: Selection, best: Spikes, source: str, level: float | None) -> str:
+def _doubt(selection: Selection, best: Spikes, level: float | None) -> str:
     checks = selection.checks(best)
-    if source == "residual":
+    if selection.source == "residual":
         size = selection.whole.dimension
         if not best and selection.whole.freedom(size) <= size:
             return _TOO_SMALL

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from multispike.fitting.floors import FEWEST_NULLS
+from multispike.fitting.nulls import FEWEST_NULLS
 from multispike.support.arrays import Array, real_valued
 from multispike.support.validation import whole_number
 

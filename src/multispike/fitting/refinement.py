@@ -14,7 +14,12 @@ from multispike.support.arrays import Array
 _CANCELLING = -0.95  # the cosine between two weighted terms
 
 
-def refine(residual: Residual, rows: Array, tolerance: float, most: int) -> Spikes:
+def rough(residual: Residual, rows: Array, most: int = 30) -> Spikes:
+    """`refine` just far enough to compare the gain with the floor, whose square exceeds N."""
+    return refine(residual, rows, min(most, 30), 0.02 * residual.dimension)
+
+
+def refine(residual: Residual, rows: Array, most: int, tolerance: float = 1e-3) -> Spikes:
     """The nearby spikes that leave the least of `residual`.
 
     Stops when the next step would gain under `tolerance` noise variances, after `most` steps, or

@@ -9,13 +9,12 @@ from importlib import import_module
 
 import numpy as np
 
-from multispike.kernels.monomials import monomial_count
 from multispike.kernels.rows import widened
 from multispike.support.arrays import Array
 from multispike.tensors import gpu
 from multispike.tensors.device import empty_form
 from multispike.tensors.form import Form
-from multispike.tensors.symmetric import SymmetricTensor, Unfolding, monomials, orderings
+from multispike.tensors.symmetric import SymmetricTensor, Unfolding
 
 ROUNDING = 1e-6  # of the float32 kernels, relative to the largest weight
 
@@ -32,6 +31,9 @@ class Spikes:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def trace(self, order: int) -> Array:
+        return (self.weights[None] if order % 2 else self.rows.T * self.weights) @ self.rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,24 +101,10 @@ class Residual:
         """The sums of the orthonormal coordinates' second and fourth powers, in float64."""
         return self.tensor.powers(self.taken.weights, self.taken.rows)
 
-    @functools.cached_property
-    def trace(self) -> tuple[Array, Array]:
-        """R with its indices contracted in pairs, and each entry's variance under unit noise.
-
-        The shape is (1, N) at odd order and (N, N) at even order. A spike a leaves a or aaᵀ.
-        """
-        size, pairs = self.dimension, (self.order - 1) // 2
-        halves = monomials(np.arange(monomial_count(size, pairs)), size, pairs)
-        heads = np.repeat(halves, 2, axis=1)
-        if self.order % 2 == 0:
-            free = np.arange(size).repeat(len(heads))
-            heads = np.sort(np.column_stack([np.tile(heads, (size, 1)), free]))[:, ::-1].copy()
-        fibres = self.unfolding.fibres(self.taken.weights, self.taken.rows, heads)
-        repeats = np.ones(fibres.shape)
-        np.add.at(repeats, (np.arange(len(heads))[:, None], heads), 1)
-        variances = repeats / (self.order * orderings(heads)[:, None])
-        times, shape = orderings(halves), (-1, len(halves), size)
-        return times @ fibres.reshape(shape), times**2 @ variances.reshape(shape)
+    @property
+    def trace(self) -> Array:
+        """R with its indices contracted in pairs: (1, N) at odd order and (N, N) at even order."""
+        return self.unfolding.trace[0] - self.taken.trace(self.order)
 
 
 def unit(rows: Array) -> Array:

@@ -7,12 +7,12 @@ from multispike.fitting.residual import Residual, unit
 from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
-_QUICK_STARTS, _QUICK_STEPS = 3, 6
+_QUICK_STARTS, _QUICK_STEPS = 3, 5
 _WIDTH = 5  # eigenvectors that the starts are drawn from
 
 
-def quick_search(residual: Residual, rng: np.random.Generator) -> tuple[Array, float]:
-    """A direction and |R(u)|, from starts that cost no pass over the tensor.
+def quick_search(residual: Residual, rng: np.random.Generator, clear: float) -> tuple[Array, float]:
+    """A direction and |R(u)|, from cheap starts. The first to pass the weight `clear` will do.
 
     The trace leans towards every spike above about N^(p/4), unless the spikes cancel in it.
     """
@@ -22,7 +22,7 @@ def quick_search(residual: Residual, rng: np.random.Generator) -> tuple[Array, f
     if residual.taken:  # two spikes that were fitted as one leave their difference beside it
         beside = rng.standard_normal((1, len(residual.taken))) @ residual.taken.rows
         rows[-1:] = unit(rows[-1:]) + unit(beside)
-    return _climb(residual, rows, _QUICK_STEPS)
+    return _climb(residual, rows, _QUICK_STEPS, clear=clear)
 
 
 def thorough_search(residual: Residual, rng: np.random.Generator) -> tuple[Array, float]:
@@ -43,7 +43,7 @@ def orthogonal_search(
 
 
 def _trace_directions(residual: Residual) -> Array:
-    trace = residual.trace[0]
+    trace = residual.trace
     if residual.order % 2:
         return trace[trace.any(axis=1)]
     return np.linalg.eigh(trace).eigenvectors.T[[0, -1]]  # a weight may have either sign
@@ -56,7 +56,7 @@ def _eigenspace_starts(gram: Array, width: int, rng: np.random.Generator) -> Arr
 
 
 def _climb(
-    residual: Residual, rows: Array, steps: int, avoided: Array | None = None
+    residual: Residual, rows: Array, steps: int, avoided: Array | None = None, clear: float = np.inf
 ) -> tuple[Array, float]:
     """The best row once it is all but stationary, orthogonal to the rows `avoided`."""
     for _ in range(steps):
@@ -68,7 +68,7 @@ def _climb(
             for _ in range(2):  # the first projection leaves its own rounding
                 images -= images @ avoided.T @ avoided
         lengths = np.linalg.norm(images, axis=1, keepdims=True)
-        if abs(weights[best]) >= 0.999 * lengths[best]:
+        if abs(weights[best]) >= (0.9 if abs(weights[best]) > clear else 0.999) * lengths[best]:
             break
         rows = np.where(lengths > 0, images, rows)
     return winner, float(abs(weights[best]))

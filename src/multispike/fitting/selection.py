@@ -7,14 +7,12 @@ import numpy as np
 
 from multispike.fitting.checks import Checks
 from multispike.fitting.floors import Floor, rounding_floor
-from multispike.fitting.refinement import refine
+from multispike.fitting.refinement import refine, rough
 from multispike.fitting.residual import Residual, Spikes
 from multispike.fitting.search import quick_search, thorough_search
 from multispike.support.arrays import Array
 
 _BEYOND = 24  # spikes to look for beyond a given rank
-_ROUGH, _ROUGH_STEPS = 0.02, 30  # gain per dimension, and steps, while the rank is open
-_FINE = 1e-4  # gain, in noise variances, at which a final fit has converged
 
 
 class Selection:
@@ -22,14 +20,19 @@ class Selection:
 
     def __init__(self, whole: Residual, floor: Floor, rng: np.random.Generator, most: int) -> None:
         self.whole, self.rng, self.most, self._floor = whole, rng, most, floor
+        self.source = floor.source
         self.fits = [whole.taken]
-        self.checks = functools.cache(lambda spikes: Checks(whole.minus(spikes)))
+        self._finished: dict[Spikes, Spikes] = {}
+        self.checks = functools.cache(
+            lambda spikes: Checks(whole.minus(spikes), self.floor(spikes))
+        )
 
     def floor(self, spikes: Spikes) -> float:
         """The noise floor if `spikes` are all that the tensor holds."""
         if not spikes and len(self.fits) > 1:  # the floor that the first spike failed to clear
             spikes = self.fits[1]
-        return max(self._floor(len(spikes), spikes.missed), rounding_floor(spikes))
+        before = self.fits[min(max(len(spikes), 1), len(self.fits)) - 1]
+        return max(self._floor(len(spikes), spikes.missed, before), rounding_floor(spikes))
 
     def grow(self, rank: int | None, report: Callable[[int], None]) -> None:
         """Add spikes while any could be significant. Beyond a given `rank`, search thoroughly only
@@ -38,17 +41,18 @@ class Selection:
         while len(last := self.fits[-1]) < min(size, (rank or size) + _BEYOND):
             if last.missed <= rounding_floor(last) ** 2:
                 return
-            checks, enough = self.checks(last), rank is not None and len(last) >= rank
-            row, weight = quick_search(checks.residual, self.rng)
-            if weight <= self._floor(len(last) + 1, last.missed - weight**2):
-                hopeful = self._hopeful(len(last) + 1, last.missed - weight**2, weight**2)
-                if enough and not hopeful and not checks.objection:
+            residual, enough = self.whole.minus(last), rank is not None and len(last) >= rank
+            row, weight = quick_search(residual, self.rng, self.floor(last))
+            if weight <= self._floor(len(last) + 1, last.missed - weight**2, last):
+                settled = enough and not self._hopeful(last, weight**2)
+                if settled and not self.checks(self.finished(last)).objection:
                     return
-                row = max((row, weight), thorough_search(checks.residual, self.rng), key=_weight)[0]
-            self.fits.append(new := self._rough(np.vstack([last.rows, row])))
+                other, other_weight = thorough_search(residual, self.rng)
+                row = other if other_weight > weight else row
+            self.fits.append(new := rough(self.whole, np.vstack([last.rows, row]), self.most))
             report(len(new))
             gain = last.missed - new.missed
-            if not self._hopeful(len(new), new.missed, gain) or self._endless(new, gain, rank):
+            if not self._hopeful(last, gain) or self._endless(new, gain, rank):
                 return
 
     def supported(self) -> Spikes:
@@ -61,14 +65,16 @@ class Selection:
             own = best.weights**2 / np.linalg.pinv(self._overlaps(best)).diagonal()
             smaller = self.fits[len(best) - 1]
             if own.min() < 0.9 * (smaller.missed - best.missed):
-                fewer = self._rough(np.delete(best.rows, own.argmin(), axis=0))
+                fewer = rough(self.whole, np.delete(best.rows, own.argmin(), axis=0), self.most)
                 if fewer.missed < smaller.missed - 0.05 * (smaller.missed - best.missed):
                     self.fits[len(fewer)] = fewer
                     continue
             return self.finished(best)
 
     def finished(self, spikes: Spikes) -> Spikes:
-        return refine(self.whole, spikes.rows, _FINE, self.most)
+        if spikes not in self._finished:
+            self._finished[spikes] = refine(self.whole, spikes.rows, self.most)
+        return self._finished[spikes]
 
     def padded(self, spikes: Spikes, rank: int) -> Spikes:
         """`spikes` as they are, and the strongest directions of what they leave, up to `rank`.
@@ -77,12 +83,9 @@ class Selection:
         """
         residual = self.whole.minus(spikes)
         while len(residual.taken) < rank:
-            residual = residual.minus(strongest(residual, self.rng, self.most))
+            row = thorough_search(residual, self.rng)[0]
+            residual = residual.minus(refine(residual, row[None], self.most))
         return residual.taken
-
-    def _rough(self, rows: Array) -> Spikes:
-        tolerance = _ROUGH * self.whole.dimension
-        return refine(self.whole, rows, tolerance, min(_ROUGH_STEPS, self.most))
 
     def _overlaps(self, spikes: Spikes) -> Array:
         return (spikes.rows @ spikes.rows.T) ** self.whole.order
@@ -93,29 +96,23 @@ class Selection:
             for smaller in self.fits[: len(spikes)]
         )
 
-    def _hopeful(self, rank: int, missed: float, gain: float) -> bool:
-        """Whether a spike of this `gain` could be significant. The spikes not yet found raise the
+    def _hopeful(self, before: Spikes, gain: float) -> bool:
+        """Whether a next spike of this `gain` could be significant. Spikes not yet found raise the
         floor, so suppose that there are as many more of its size as any rank allows."""
-        size = self.whole.dimension
-        most = min(size, (self.whole.freedom(0) - 1) // size)
-        least = missed - max(most - rank, 0) * max(gain, 0)
-        return gain > min(self._floor(rank, missed), self._floor(max(most, rank), least)) ** 2
+        size, rank = self.whole.dimension, len(before) + 1
+        most = max(min(size, (self.whole.freedom(0) - 1) // size), rank)
+        floors = (
+            self._floor(each, before.missed - (each - len(before)) * gain, before)
+            for each in (rank, most)
+        )
+        return gain > min(floors) ** 2
 
     def _endless(self, spikes: Spikes, gain: float, rank: int | None) -> bool:
         """Whether all the spikes to come could neither halve the residual nor even it out. Uneven
         noise has spikes above the floor without end, and none of them will be judged."""
         left = self.whole.dimension - len(spikes)
-        if self._floor.source == "null" or len(spikes) < max(rank or 0, 8):
+        if self.source == "null" or len(spikes) < max(rank or 0, 8):
             return False
         return (
             2 * left * gain < spikes.missed and self.checks(spikes).unevenness > 4 * left * gain**2
         )
-
-
-def strongest(residual: Residual, rng: np.random.Generator, most: int) -> Spikes:
-    """The single spike that explains the most of `residual`."""
-    return refine(residual, thorough_search(residual, rng)[0][None], _FINE, most)
-
-
-def _weight(candidate: tuple[Array, float]) -> float:
-    return candidate[1]

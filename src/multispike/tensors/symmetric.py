@@ -51,7 +51,7 @@ class SymmetricTensor:
             exponent = math.frexp(largest)[1]
             coefficients, square, exact = _pack(stack, exponent, threads)
         # Powers of two lose nothing. float32 and the GPU's fixed point both need order one.
-        typical = math.frexp(math.sqrt(np.einsum("i,i", coefficients, coefficients) / count))[1]
+        typical = math.frexp(math.sqrt(coefficients @ coefficients / count))[1]
         coefficients *= 2.0**-typical
         scale = math.ldexp(1 / len(stack), exponent + typical)
         return cls(dimension, order, coefficients, scale, square / 4.0**typical, exact, threads)
@@ -82,10 +82,7 @@ class SymmetricTensor:
 
 
 class Unfolding:
-    """The fibres T[head, :] of a tensor less some spikes, on the device of the array library `xp`.
-
-    Only spikes and N×N results cross between that device and the host.
-    """
+    """A tensor's fibres T[head, :], on the device of the array library `xp`: NumPy or CuPy."""
 
     def __init__(self, tensor: SymmetricTensor, xp: ModuleType = np) -> None:
         self.xp, self.dimension, self.order = xp, tensor.dimension, tensor.order
@@ -94,34 +91,51 @@ class Unfolding:
         self.columns = monomial_count(self.dimension, self.order - 1)
 
     def gram(self, weights: Array, vectors: Array, ranks: Array | None = None) -> Array:
-        """R₍₁₎R₍₁₎ᵀ to float32 accuracy, or the part that the columns of these `ranks` give."""
-        xp, step = self.xp, (2**18 if self.xp is np else 2**24) // self.dimension + 1
-        ranks = np.arange(self.columns) if ranks is None else ranks
-        heads = monomials(ranks, self.dimension, self.order - 1)
-        gram = xp.zeros((self.dimension, self.dimension))
+        """R₍₁₎R₍₁₎ᵀ to float32 accuracy for R = T/scale − Σ weights[j]·vectors[j]^⊗p, or the part
+        that the columns of these `ranks` give. Equal columns are merged into one."""
+        xp, size = self.xp, self.dimension
+        heads = monomials(np.arange(self.columns) if ranks is None else ranks, size, self.order - 1)
+        roots = np.sqrt(orderings(heads))[:, None]
+        model, vectors = xp.asarray(weights * vectors.T[heads].prod(1)), xp.asarray(vectors)
+        # Blocks stay in the cache of a CPU, and are large enough to fill a GPU.
+        step, gram = (2**17 if xp is np else 2**24) // size + 1, xp.zeros((size, size))
         for first in range(0, len(heads), step):
-            some = heads[first : first + step]
-            rows = self._scaled(weights, vectors, some, np.sqrt(orderings(some))).astype(np.float32)
+            some = slice(first, first + step)
+            rows = self._times_orderings(heads[some])
+            if len(weights):  # in float64, because the spikes may dwarf the rest
+                rows -= model[some] * xp.asarray(self.order * roots[some] ** 2) @ vectors
+            rows = rows.astype(np.float32)
+            rows /= xp.asarray(self.order * roots[some], np.float32)
             gram += rows.T @ rows
         return self._to_host(gram)
 
-    def fibres(self, weights: Array, vectors: Array, heads: Array) -> Array:
-        """R[head, :] for each of the sorted `heads`."""
-        return self._to_host(self._scaled(weights, vectors, heads, np.ones(len(heads))))
+    @functools.cached_property
+    def trace(self) -> tuple[Array, Array]:
+        """T/scale with its indices contracted in pairs, and each entry's variance under unit noise.
 
-    def _scaled(self, weights: Array, vectors: Array, heads: Array, factors: Array) -> Array:
+        The shape is (1, N) at odd order and (N, N) at even order. A spike a leaves a or aaᵀ.
+        """
+        size, pairs = self.dimension, (self.order - 1) // 2
+        halves = monomials(np.arange(monomial_count(size, pairs)), size, pairs)
+        heads = np.repeat(halves, 2, axis=1)
+        if self.order % 2 == 0:
+            free = np.arange(size).repeat(len(heads))
+            heads = -np.sort(-np.column_stack([np.tile(heads, (size, 1)), free]))
+        shares = 1 / (self.order * orderings(heads)[:, None])
+        fibres = self._to_host(self._times_orderings(heads)) * shares
+        variances = shares.repeat(size, axis=1)
+        np.add.at(variances, (np.arange(len(heads))[:, None], heads), shares)
+        times, shape = orderings(halves), (-1, len(halves), size)
+        return times @ fibres.reshape(shape), times**2 @ variances.reshape(shape)
+
+    def _times_orderings(self, heads: Array) -> Array:
+        """T[head, :] times p and the orderings of the head, for each of the sorted `heads`."""
         xp = self.xp
-        shares = factors / (self.order * orderings(heads))
-        repeats = (heads[:, :, None] == heads[:, None]).sum(2)
-        model = factors[:, None] * weights * vectors.T[heads].prod(1)
-        heads = xp.asarray(heads)
+        repeats, heads = (heads[:, :, None] == heads[:, None]).sum(2), xp.asarray(heads)
         rows = (symmetric.gather if xp is np else gather)(self.coefficients, heads, self.counts)
         # A repeated index has fewer orderings to share its coefficient.
         repeated = xp.arange(len(heads))[:, None], heads
         rows[repeated] = rows[repeated] * xp.asarray(repeats + 1)
-        rows *= xp.asarray(shares)[:, None]
-        if len(weights):
-            rows -= xp.asarray(model) @ xp.asarray(vectors)
         return rows
 
     def _to_host(self, array: Array) -> Array:

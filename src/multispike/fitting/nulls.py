@@ -1,0 +1,54 @@
+"""A noise floor from a caller's tensors of the noise alone."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import special
+
+from multispike.fitting.floors import FALSE_ALARMS
+from multispike.fitting.refinement import refine, rough
+from multispike.fitting.residual import Residual, Spikes
+from multispike.fitting.search import thorough_search
+from multispike.support.arrays import Array
+
+FEWEST_NULLS = 10  # noise outdoes all of n null tensors once in n + 1 times
+
+
+@dataclass(frozen=True)
+class NullFloor:
+    """What one more spike gains when the spikes so far are planted in each null tensor.
+
+    Uneven noise is often largest along the spikes themselves, where their fit absorbs it. The null
+    tensors' own largest weights would therefore hide weaker spikes.
+    """
+
+    nulls: list[Array]
+    whole: Residual
+    rng: np.random.Generator
+    source: str = "null"
+    known: dict[int, float] = field(default_factory=dict)
+
+    def __call__(self, rank: int, missed: float, before: Spikes) -> float:
+        if len(before) not in self.known:
+            peaks = np.array([self._peak(null, before) for null in self.nulls])
+            self.known[len(before)] = _prediction_bound(peaks)
+        return self.known[len(before)]
+
+    def _peak(self, null: Array, before: Spikes) -> float:
+        device, tensor = "cpu" if self.whole.device == "cpu" else "auto", self.whole.tensor
+        noise = Residual.of("a null tensor", null[None], device, tensor.threads)
+        ratio = noise.tensor.scale / tensor.scale
+        planted = noise.minus(Spikes(before.rows, -before.weights / ratio, 0.0))
+        planted = replace(planted, taken=replace(planted.taken, missed=planted.powers[0]))
+        fewer = refine(planted, before.rows, most=100)
+        row, weight = thorough_search(planted.minus(fewer), self.rng)
+        more = rough(planted, np.vstack([fewer.rows, row]))
+        return ratio * math.sqrt(max(fewer.missed - more.missed, weight**2))
+
+
+def _prediction_bound(peaks: Array) -> float:
+    """The largest of the peaks, or a log-normal bound on the next one if that is higher."""
+    logs, count = np.log(np.maximum(peaks, np.finfo(float).tiny)), len(peaks)
+    margin = -special.stdtrit(count - 1, FALSE_ALARMS) * math.sqrt(1 + 1 / count)
+    return math.exp(max(logs.max(), logs.mean() + margin * logs.std(ddof=1)))
