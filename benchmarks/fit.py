@@ -1,61 +1,201 @@
-"""`fit` against TensorLy's symmetric power iteration, on the same tensors."""
+"""`fit` against the strongest peers at equal accuracy, and its false alarms beside its power."""
 
 import functools
 import itertools
+import math
+import time
+import timeit
 
 import numpy as np
-from tensorly.decomposition import symmetric_parafac_power_iteration
+from threadpoolctl import threadpool_limits
 
 import multispike as ms
-from benchmarks.timing import duration, median_times, show, timed
+from benchmarks.peers.fit import compressed_als, power_iteration
+from benchmarks.timing import duration, median_times, show
+from multispike.tensors.gpu import gpu_name, gpu_problem
 
+SEED = 2027  # none of the fit's constants was chosen on these draws
 SHAPE = np.array([1.5, 1.25, 1.0])  # weights, over the SNR times √N
-TRIALS = 10
+PROBLEMS = {"orthogonal": (0, 5), "cosines 0.5": (0.5, 15), "cosines 0.9": (0.9, 100)}
+EQUAL = 1.05  # a peer is as accurate if its error is within this factor of ours
 
 
-def spiked(dimension, snr, seed):
-    """Symmetrised, as TensorLy needs."""
-    rng = np.random.default_rng(seed)
-    spikes = ms.sample_stiefel(dimension, 3, seed=rng) / dimension**0.5
+def signal(rng, dimension, cosine, snr, order=3):
+    """Three spikes with this cosine between each pair, and their tensor."""
+    frame = ms.sample_stiefel(dimension, 3, seed=rng) / dimension**0.5
+    spikes = frame @ np.linalg.cholesky((1 - cosine) * np.eye(3) + cosine).T
+    return powers(spikes, snr * dimension**0.5 * SHAPE, order), spikes
+
+
+def powers(columns, weights, order=3):
+    terms = np.broadcast_to(weights, columns.shape[1:])
+    for _ in range(order - 1):
+        terms = terms[..., None, :] * columns
+    return terms @ columns.T
+
+
+def symmetric_noise(rng, dimension):
+    """The peers need a symmetric tensor."""
     noise = rng.standard_normal((dimension,) * 3)
-    noise = sum(map(noise.transpose, itertools.permutations(range(3)))) / 6
-    weights = snr * dimension**0.5 * SHAPE
-    return noise + np.einsum("r,ir,jr,kr->ijk", weights, *[spikes] * 3, optimize=True), spikes
+    return sum(map(noise.transpose, itertools.permutations(range(3)))) / 6
 
 
-def ours(tensor):
-    return ms.fit(tensor, 3, device="cpu").spikes
+def overlaps(estimates, spikes):
+    return np.abs(estimates.T @ spikes).max(axis=0, initial=0)
 
 
-def peer(tensor):
-    np.random.seed(0)  # noqa: NPY002 (TensorLy draws from the global stream)
-    return symmetric_parafac_power_iteration(tensor, 3)[1]
+def error(estimates, spikes):
+    """The sine of the worst angle."""
+    return math.sqrt(1 - overlaps(estimates, spikes).min() ** 2)
 
 
-def found(estimates, spikes):
-    return int((np.abs(estimates.T @ spikes).max(axis=0) > 0.8).sum())
+def ours(tensor, rank=3, **options):
+    return ms.fit(tensor, rank, **{"device": "cpu", "threads": 1} | options)
+
+
+def fewest_passes(peer, tensor, spikes, goal):
+    """The peer's cheapest setting that is as accurate, or else one pass, and its error."""
+    errors = []
+    for passes in range(4):
+        errors.append(error(peer(tensor, 3, passes, np.float32), spikes))
+        if errors[-1] <= goal:
+            return passes, errors[-1]
+    return 1, errors[1]
+
+
+def processor_times(works, repeats):
+    """The best and the median of each call, in alternating turns. They differ most in virtual
+    machines that hand freed memory back to their host, because only `fit` allocates much."""
+    timers = [timeit.Timer(work, timer=time.process_time) for work in works]
+    rounds = [[timer.timeit(1) for timer in timers] for _ in range(repeats)]
+    return np.quantile(rounds, (0, 0.5), axis=0).T
+
+
+def speed(dimension, problems, repeats):
+    rng, rows = np.random.default_rng([SEED, dimension]), []
+    noise = symmetric_noise(rng, dimension)
+    for problem in problems:
+        tensor, spikes = signal(rng, dimension, *PROBLEMS[problem])
+        tensor += noise
+        mine = error(ours(tensor).spikes, spikes)
+        entries = [("`fit`", functools.partial(ours, tensor), mine)]
+        for name, peer in (("Power iteration", power_iteration), ("TensorLy ALS", compressed_als)):
+            passes, theirs = fewest_passes(peer, tensor, spikes, EQUAL * mine)
+            for precision in ("float32", "float64")[: 1 + (theirs <= EQUAL * mine)]:
+                work = functools.partial(peer, tensor, 3, passes, precision)
+                entries.append((f"{name}, {precision}", work, theirs))
+        unaided = functools.partial(ours, tensor, None)
+        entries.append(("`fit`, choosing the rank", unaided, error(unaided().spikes, spikes)))
+        times = processor_times([work for _, work, _ in entries], repeats)
+        for (name, _, sine), each in zip(entries, times, strict=True):
+            ratios = "{:.1f}× ({:.1f}×)".format(*each / times[0])
+            shown = "{} ({})".format(*map(duration, each))
+            rows.append(
+                (problem, name, f"{sine:.3f}", shown, ratios if sine <= EQUAL * mine else "")
+            )
+    headers = ("Spikes", "Method", "Error", "Best time (median)", "Over `fit`'s")
+    show(f"Three spikes at N = {dimension}, on one thread", headers, rows)
+
+
+def devices(dimension=600):
+    if gpu_problem():
+        print(f"\nThe fit was not measured on a GPU: {gpu_problem()}.")
+        return
+    rng = np.random.default_rng([SEED, dimension])
+    tensor = signal(rng, dimension, *PROBLEMS["orthogonal"])[0] + symmetric_noise(rng, dimension)
+    rows = []
+    for rank in (3, None):
+        works = [functools.partial(ms.fit, tensor, rank, device=each) for each in ("cpu", "gpu")]
+        cpu, gpu = median_times(works, 3)
+        rows.append((rank or "chosen", duration(cpu), duration(gpu), f"{cpu / gpu:.1f}×"))
+    show(f"Three spikes at N = {dimension}", ("Rank", "All cores", gpu_name(), "Ratio"), rows)
+
+
+def weak_spikes(dimension=80, snrs=(1, 1.25, 1.5, 1.75, 2), trials=20):
+    methods = {
+        "`fit`": lambda tensor: ours(tensor).spikes,
+        "`fit`, `orthogonal=True`": lambda tensor: ours(tensor, orthogonal=True).spikes,
+        "`fit`, choosing the rank": lambda tensor: ours(tensor, None).spikes,
+        "Power iteration": lambda tensor: power_iteration(tensor, 3, 30, np.float32),
+        "TensorLy ALS": lambda tensor: compressed_als(tensor, 3, 30, np.float32),
+    }
+    rng, counts = np.random.default_rng([SEED, dimension]), np.zeros((len(methods), len(snrs)), int)
+    for (column, snr), _ in itertools.product(enumerate(snrs), range(trials)):
+        tensor, spikes = signal(rng, dimension, 0, snr)
+        tensor += symmetric_noise(rng, dimension)
+        counts[:, column] += [(overlaps(f(tensor), spikes) > 0.8).sum() for f in methods.values()]
+    show(
+        f"Spikes found of {3 * trials}, at N = {dimension}",
+        ("Weakest weight over √N", *map(str, snrs)),
+        [(name, *row) for name, row in zip(methods, counts, strict=True)],
+    )
+
+
+def gaussian(rng, dimension, order):
+    return rng.standard_normal((dimension,) * order)
+
+
+def heavy_tails(rng, dimension, order):
+    return rng.standard_t(3, (dimension,) * order) / 3**0.5
+
+
+def feature_scales(rng, dimension, order):
+    scales = np.linspace(0.5, 2, dimension)[:, None]
+    return gaussian(rng, dimension, order) * powers(scales / (scales**2).mean() ** 0.5, 1.0, order)
+
+
+def third_moment(rng, dimension, order):
+    return powers(rng.standard_normal((dimension, 100)), 1 / 600**0.5, order)
+
+
+# Each noise has a variance of about one. The last entries count trials without and with nulls.
+NOISES = [
+    *[("Gaussian", gaussian, size, 3, 400, 0) for size in (3, 6, 10, 30)],
+    ("Gaussian", gaussian, 100, 3, 100, 0),
+    *[("Gaussian", gaussian, size, 4, 400, 0) for size in (3, 14)],
+    ("Gaussian", gaussian, 7, 5, 400, 0),
+    ("t₃ tails", heavy_tails, 10, 3, 200, 0),
+    ("t₃ tails", heavy_tails, 30, 3, 100, 30),
+    ("Scales 0.5 to 2", feature_scales, 10, 3, 50, 0),
+    ("Scales 0.5 to 2", feature_scales, 30, 3, 40, 30),
+    ("Third moment of 100", third_moment, 6, 3, 200, 0),
+    ("Third moment of 100", third_moment, 10, 3, 200, 0),
+    ("Third moment of 100", third_moment, 30, 3, 40, 30),
+]
+
+
+def rates(rng, draw, dimension, order, trials, nulls, heights):
+    """How often noise gives a significant spike or no verdict, and a spike of each height is found
+    significant. Those take a quarter of the trials each."""
+
+    def attempt(height):
+        spike = ms.sample_stiefel(dimension, 1, seed=rng) / dimension**0.5
+        tensor = draw(rng, dimension, order) + powers(spike, height * dimension**0.5, order)
+        null = [draw(rng, dimension, order) for _ in range(nulls)] or None
+        fit = ours(tensor, None, null=null, order=order)
+        found = overlaps(fit.spikes[:, fit.significant], spike)[0] > 0.8
+        return fit.significant.any(), bool(fit.doubt), found
+
+    alarms, doubts, _ = np.sum([attempt(0) for _ in range(trials)], axis=0)
+    some = max(trials // 4, 10)
+    power = [f"{sum(attempt(each)[2] for _ in range(some))}/{some}" for each in heights]
+    return f"{alarms}/{trials}", f"{doubts}/{trials}", *power
+
+
+def errors_of_judgement(heights=(2, 3, 12)):
+    rng, rows = np.random.default_rng(SEED), []
+    for name, draw, dimension, order, plain, with_nulls in NOISES:
+        for label, trials, nulls in ((name, plain, 0), (f"{name}, 10 nulls", with_nulls, 10)):
+            if trials:
+                counts = rates(rng, draw, dimension, order, trials, nulls, heights)
+                rows.append((label, dimension, order, *counts))
+    headers = ("Noise", "N", "p", "False alarms", "No verdict", *[f"Power, {h}√N" for h in heights])
+    show("False alarms and power, choosing the rank", headers, rows)
 
 
 def main():
-    tensor, spikes = spiked(300, 5, seed=100)
-    (new,), (old, theirs) = (
-        median_times([functools.partial(ours, tensor)]),
-        timed(lambda: peer(tensor)),
-    )
-    rows = [
-        ("multispike", duration(new), found(ours(tensor), spikes), f"{old / new:.0f}× faster"),
-        ("TensorLy", duration(old), found(theirs, spikes), ""),
-    ]
-    show("Fitting three spikes at N = 300", ("", "Time", "Spikes found", "Ratio"), rows)
-
-    snrs = (1.25, 1.5, 1.75, 2, 2.5, 3, 4)
-    counts = np.zeros((2, len(snrs)), int)
-    for (column, snr), trial in itertools.product(enumerate(snrs), range(TRIALS)):
-        tensor, spikes = spiked(80, snr, seed=200 + trial)
-        counts[:, column] += [found(method(tensor), spikes) for method in (ours, peer)]
-    rows = [("multispike", *counts[0]), ("TensorLy", *counts[1])]
-    show(
-        f"Spikes found of {3 * TRIALS}, at N = 80",
-        ("Weakest weight over √N", *map(str, snrs)),
-        rows,
-    )
+    with threadpool_limits(1):
+        speed(300, PROBLEMS, repeats=11)
+        weak_spikes()
+        errors_of_judgement()
+    devices()

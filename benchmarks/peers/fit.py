@@ -10,7 +10,7 @@ from tensorly.decomposition import parafac
 
 
 def power_iteration(tensor, rank, passes, precision):
-    """Deflated power iteration on the core, then on all the spikes at once. Assumes orthogonality."""
+    """Deflated power iteration on the core, then on all spikes at once. Assumes orthogonality."""
     basis, core = compress(tensor, rank, precision)
     rng, found = np.random.default_rng(0), []
     for _ in range(rank):

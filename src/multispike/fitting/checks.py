@@ -1,4 +1,4 @@
-"""Whether a residual looks like the noise that the floor assumes: Gaussian, alike in all directions.
+"""Whether a residual looks like the noise that the floor assumes: Gaussian, and even.
 
 Each check objects only to a departure that could raise the noise's largest weight, and only if it
 is beyond chance and large enough to matter (the first term of each limit).

@@ -15,7 +15,9 @@ FALSE_ALARMS = 0.005  # of one test of Gaussian noise; choosing the rank makes a
 
 
 class Floor(Protocol):
-    source: str
+    @property
+    def source(self) -> str:
+        """As in `Fit.floor_source`."""
 
     def __call__(self, rank: int, missed: float, before: Spikes) -> float:
         """The floor for the spike after those `before`, if `rank` spikes in all leave the squared

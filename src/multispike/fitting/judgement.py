@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
+from scipy.linalg import svdvals
 
-from multispike.fitting.checks import Checks, asymmetry_exceeds_noise
+from multispike.fitting.checks import asymmetry_exceeds_noise
 from multispike.fitting.floors import rounding_floor
 from multispike.fitting.orthogonal import orthogonal_spikes, polish
 from multispike.fitting.refinement import cancelling
@@ -14,6 +15,7 @@ from multispike.fitting.residual import Spikes
 from multispike.fitting.selection import Selection
 from multispike.model.stiefel import polar
 
+_WEAK, _DEPENDENT = 4.0, 0.2  # in floors; a singular value, which is 0.32 at cosines of 0.9
 _OWN_NOISE = "Give null=, tensors of the noise alone, or noise=, its largest standard deviation"
 _TOO_SMALL = f"so small a tensor leaves too little to measure its noise by. {_OWN_NOISE}"
 
@@ -77,7 +79,7 @@ def _doubt(selection: Selection, best: Spikes, level: float | None) -> str:
         size = selection.whole.dimension
         if not best and selection.whole.freedom(size) <= size:
             return _TOO_SMALL
-        if reasons := _unlike_noise(checks):
+        if reasons := _unlike_noise(selection, best):
             return ". Also, ".join(reasons)
     if level is not None and checks.freedom > 0:
         expected = 1.2 * level**2 * special.chdtri(checks.freedom, 1e-4)
@@ -92,12 +94,12 @@ def _doubt(selection: Selection, best: Spikes, level: float | None) -> str:
     return ""
 
 
-def _unlike_noise(checks: Checks) -> list[str]:
-    reasons = []
-    if checks.objection:
+def _unlike_noise(selection: Selection, best: Spikes) -> list[str]:
+    checks, reasons = selection.checks(best), []
+    if objection := checks.objection or _absorbed(selection, best):
         reasons.append(
             "the residual is unlike the even Gaussian noise that the floor assumes: "
-            f"{checks.objection}. {_OWN_NOISE}"
+            f"{objection}. {_OWN_NOISE}"
         )
     if asymmetry_exceeds_noise(checks.residual):
         reasons.append(
@@ -106,6 +108,17 @@ def _unlike_noise(checks: Checks) -> list[str]:
             "entries, or average it over the orders of its axes"
         )
     return reasons
+
+
+def _absorbed(selection: Selection, best: Spikes) -> str:
+    """Noise that grows along strong spikes can pass the checks, because further spikes soak it up.
+    Those gain little and add no direction of their own."""
+    if len(best) < 2:
+        return ""
+    gain = selection.fits[len(best) - 1].missed - best.missed
+    if gain < (_WEAK * selection.floor(best)) ** 2 and svdvals(best.rows)[-1] < _DEPENDENT:
+        return "it has weak spikes in the span of the others, as the noise of a moment does"
+    return ""
 
 
 def _better_together(selection: Selection, padded: Spikes, doubt: str) -> Spikes | None:

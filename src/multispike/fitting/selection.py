@@ -1,4 +1,4 @@
-"""Choose the rank: add one spike at a time, refit all, and keep as many as the evidence supports."""
+"""Choose the rank: add one spike at a time, refit all, and keep what the evidence supports."""
 
 import functools
 from collections.abc import Callable

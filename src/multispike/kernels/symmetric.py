@@ -180,7 +180,7 @@ def residual_powers(
         last, (most, fewest) = head[-1], fibre_orderings(head)
         for k in range(_index(last)):
             left[k] = coefficients[_index(at) + k]
-        left[last] = coefficients[at + last] * most / fewest
+        left[last] = coefficients[at + last] * (most / fewest)
         for spike in range(len(weights)):
             factor = -most * weights[spike]
             for index in head:

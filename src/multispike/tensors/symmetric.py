@@ -18,7 +18,7 @@ from multispike.support.resources import require_memory
 _COPIED, _IN_PLACE = 2**21, 2**26  # entries at a time, so that a memory-mapped tensor is streamed
 _PER_THREAD = 2**19  # entries: enough work to hide the cost of starting a thread
 _SYMMETRIC = 1e-12  # relative asymmetry that float64 rounding explains
-_SAFE_SQUARES = (1e-250, 1e250)
+_SAFE_SQUARES = (1e-30, 1e30)  # well within float32
 
 
 @dataclass(frozen=True)
@@ -181,9 +181,10 @@ def _pack(stack: Array, exponent: int, threads: int) -> tuple[Array, float, bool
     """The coefficients and the squared norm of the stack's sum over 2^exponent, and whether that
     sum is symmetric. If so, copying a few entries is three times as fast as folding them all."""
     dimension, order = stack.shape[1], stack.ndim - 1
-    coefficients, counts = np.zeros(monomial_count(dimension, order)), rank_table(dimension, order)
+    count, counts = monomial_count(dimension, order), rank_table(dimension, order)
     rng = np.random.default_rng(0)
     if order > 2 and _may_be_symmetric(stack[0], rng):
+        coefficients = np.empty(count, np.float32)  # no sum is taken, so it rounds only once
         sums, probes = np.zeros((dimension, 4)), rng.standard_normal((order, dimension))
         for at, block in _blocks(stack, exponent):
 
@@ -195,8 +196,7 @@ def _pack(stack: Array, exponent: int, threads: int) -> tuple[Array, float, bool
         square, plain, *permuted = map(sum, sums.T.tolist())
         if all(abs(each - plain) <= _SYMMETRIC * math.sqrt(square) for each in permuted):
             return coefficients, square, True
-        coefficients[:] = 0
-    squares = np.zeros(dimension)
+    coefficients, squares = np.zeros(count), np.zeros(dimension)
     for at, block in _blocks(stack, exponent):
         skipped = at * dimension**order // dimension**3
         fold = functools.partial(
