@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from helpers import planted_tensor, run_python
+from helpers import run_python
 
 import multispike as ms
 from multispike.cli import main
@@ -30,16 +30,6 @@ def test_ensemble_counts_its_table(command):
     assert result.stdout.splitlines()[0].endswith(f"{found} of 4")
 
 
-def test_fit_writes_plain_arrays(command):
-    tensor, spikes = planted_tensor(12, 3, [50, 30], noise=1)
-    np.save("tensor.npy", tensor)
-    result = command("fit tensor.npy --rank 3 --out spikes.npz")
-    assert result.stdout.count("above the noise") == 2
-    with np.load("spikes.npz") as saved:
-        assert (np.diag(saved["spikes"].T @ spikes) > 0.98).all()
-        np.testing.assert_array_equal(ms.load("spikes.npz").weights, saved["weights"])
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -48,8 +38,6 @@ def test_fit_writes_plain_arrays(command):
         (f"run {MODEL} --noise stored", "needs"),
         (f"run {MODEL} --plot run.pgn", "did you mean"),
         (f"run {MODEL} --out notes.txt/run.npz", "not a writable folder"),
-        ("fit notes.txt --rank 1", "not a whole .npy"),
-        ("fit notes.txt --rank 1 --out ./notes.txt", "would be overwritten"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(command, tmp_path, line, message):

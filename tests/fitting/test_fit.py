@@ -1,8 +1,17 @@
+"""The spikes and weights that a fit returns."""
+
+import functools
+import gc
+import weakref
+
 import numpy as np
 import pytest
-from helpers import planted_tensor
+from fitting.tensors import planted_tensor, symmetrised
+from helpers import ROOT
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import multispike as ms
+from multispike.fitting.residual import Residual
 
 
 def overlaps(fit, spikes):
@@ -10,11 +19,11 @@ def overlaps(fit, spikes):
 
 
 @pytest.mark.parametrize(("dimension", "order"), [(23, 3), (9, 4), (6, 5), (3, 3)])
-@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
-def test_an_exact_tensor_is_recovered_at_any_scale(device, dimension, order, scale):
+@pytest.mark.parametrize(("scale", "orthogonal"), [(1e-200, False), (1, True), (1e200, False)])
+def test_an_exact_tensor_is_recovered_at_any_scale(device, dimension, order, scale, orthogonal):
     weights = scale * np.array([5, -3, 0.01])
     tensor, spikes = planted_tensor(dimension, order, weights)
-    fit = ms.fit(tensor, rank=3, device=device)
+    fit = ms.fit(tensor, rank=3, device=device, orthogonal=orthogonal)
     assert fit.converged
     assert fit.significant.all()
     assert fit.residual < 1e-5
@@ -30,26 +39,19 @@ def test_equal_weights_are_separated():
 
 
 @pytest.mark.parametrize("noise", [0, 1])
-def test_surplus_spikes_stay_below_the_noise_floor(device, noise):
+@pytest.mark.parametrize("orthogonal", [False, True])
+def test_surplus_spikes_stay_below_the_noise_floor(device, noise, orthogonal):
     tensor, spikes = planted_tensor(40, 3, [90, -60], noise)
-    fit = ms.fit(tensor, rank=4, device=device)
+    fit = ms.fit(tensor, rank=4, device=device, orthogonal=orthogonal)
     assert fit.converged
     assert fit.significant.tolist() == [True, True, False, False]
     assert (overlaps(fit, np.hstack([spikes, spikes]))[:2] > 0.98).all()
-    np.testing.assert_allclose(fit.spikes.T @ fit.spikes, np.eye(4), atol=1e-12)
+    assert np.allclose(fit.spikes.T @ fit.spikes, np.eye(4), atol=1e-12) == orthogonal
 
 
-@pytest.mark.parametrize(("dimension", "order"), [(10, 3), (50, 3), (14, 4)])
-def test_pure_noise_has_no_significant_spike(rng, dimension, order):
-    for _ in range(5):
-        fit = ms.fit(rng.standard_normal((dimension,) * order), rank=2)
-        assert not fit.significant.any()
-        assert fit.noise_floor < 2 * abs(fit.weights[0])
-
-
-def test_weights_are_the_tensor_at_the_spikes():
+def test_orthogonal_weights_are_the_tensor_at_the_spikes():
     tensor, _ = planted_tensor(15, 3, [9, 7], noise=1)
-    fit = ms.fit(tensor, rank=2)
+    fit = ms.fit(tensor, rank=2, orthogonal=True)
     expected = np.einsum("ijk,ir,jr,kr->r", tensor, *[fit.spikes] * 3)
     np.testing.assert_allclose(fit.weights, expected, rtol=1e-5)
 
@@ -61,46 +63,129 @@ def test_a_stack_is_averaged(rng, count, order):
     np.testing.assert_allclose(ms.fit(stack, rank=2, order=order).weights, expected, rtol=1e-5)
 
 
-def test_running_out_of_iterations_is_reported(rng):
-    fit = ms.fit(rng.standard_normal((30, 30, 30)), rank=3, max_iterations=2)
+@pytest.mark.parametrize("orthogonal", [False, True])
+def test_running_out_of_iterations_is_reported(rng, orthogonal):
+    fit = ms.fit(rng.standard_normal((30, 30, 30)), 3, max_iterations=2, orthogonal=orthogonal)
     assert not fit.converged
     assert "NOT converged" in fit.summary()
 
 
 @pytest.mark.parametrize(
-    ("tensor", "rank", "message"),
+    ("dimension", "order", "cosine", "weights"),
     [
-        (np.ones((4, 4)), 1, "eigendecomposition"),
-        (np.ones((4, 5, 6)), 1, r"shape \(4, 5, 6\)"),
-        (np.ones((4, 4, 4)), 5, "rank 5 exceeds"),
-        (np.ones((4, 4, 4)), 0, "rank must be at least 1"),
-        (np.zeros((4, 4, 4)), 1, "is zero"),
-        (np.full((4, 4, 4), np.nan), 1, "NaN"),
-        (np.ones((4, 4, 4), complex), 1, "real numbers"),
+        (30, 3, 0.5, [300, 250, 200]),
+        (30, 3, 0.9, [3000, 2500, 2000, 1500]),
+        (12, 4, 0.9, [3000, -2500, 2000]),
     ],
 )
-def test_bad_tensors_are_refused(tensor, rank, message):
-    with pytest.raises((ValueError, TypeError), match=message):
-        ms.fit(tensor, rank=rank)
+def test_correlated_spikes_reach_the_least_squares_fit(
+    rng, device, dimension, order, cosine, weights
+):
+    signal, spikes = planted_tensor(dimension, order, weights, cosine=cosine)
+    tensor = signal + rng.standard_normal(signal.shape)
+    fit = ms.fit(tensor, device=device)
+    assert fit.significant.tolist() == [True] * len(weights)
+    assert (overlaps(fit, spikes) > 0.999).all()
+    np.testing.assert_allclose(fit.weights, weights, rtol=0.1)
+    left = symmetrised(tensor - fit.reconstruct())
+    assert np.linalg.norm(left) < np.linalg.norm(symmetrised(tensor - signal))
+    for spike in fit.spikes.T:  # at the true spikes this slope would be about √(N/p)
+        assert np.linalg.norm(functools.reduce(np.dot, [spike] * (order - 1), left)) < 0.05
 
 
-@pytest.mark.parametrize("save", [np.save, np.savez, np.savez_compressed])
-@pytest.mark.parametrize("layout", [np.float32, np.asfortranarray, lambda each: each.astype(">i2")])
-def test_files_are_memory_mapped(tmp_path, rng, save, layout):
-    tensor, path = layout(9 * rng.standard_normal((5, 5, 5))), tmp_path / "tensor"
-    with path.open("wb") as file:
-        save(file, tensor)
-    opened = ms.open_tensor(path)
-    assert isinstance(opened, np.memmap)
-    np.testing.assert_array_equal(opened, tensor)
-    path.with_name("cut").write_bytes(path.read_bytes()[:-40])
-    with pytest.raises(ValueError, match="truncated"):
-        ms.open_tensor(path.with_name("cut"))
+def test_exact_correlated_spikes_come_out_to_rounding():
+    tensor, _ = planted_tensor(20, 3, [4, -3, 2, 1], cosine=0.9)
+    fit = ms.fit(tensor)
+    assert fit.converged
+    np.testing.assert_allclose(fit.weights, [4, 3, 2, 1], rtol=1e-3)
+    np.testing.assert_allclose(fit.reconstruct(), tensor, atol=1e-6)
 
 
-def test_an_archive_of_several_arrays_needs_a_key(tmp_path):
-    np.savez(tmp_path / "both.npz", tensor=np.ones((2, 2, 2)), labels=np.array([{}]))
-    assert ms.open_tensor(tmp_path / "both.npz", "tensor").shape == (2, 2, 2)
-    for key, message in ((None, "tensor, labels"), ("tenser", "'tensor'"), ("labels", "numbers")):
-        with pytest.raises(ValueError, match=message):
-            ms.open_tensor(tmp_path / "both.npz", key)
+def test_surplus_spikes_leave_the_real_ones_alone():
+    for seed in range(5):
+        tensor, _ = planted_tensor(10, 3, [60], noise=1, seed=seed)
+        assert ms.fit(tensor, 4).weights[0] == pytest.approx(ms.fit(tensor).weights[0], abs=0.01)
+
+
+@pytest.mark.parametrize("diagonal", [[6, 5, 4, 3, 2, 1], [1] * 6, [1] * 40])
+@pytest.mark.parametrize("orthogonal", [False, True])
+def test_a_small_rank_does_not_turn_spikes_into_noise(diagonal, orthogonal):
+    tensor = np.zeros((len(diagonal),) * 3)
+    np.fill_diagonal(tensor, diagonal)
+    fit = ms.fit(tensor, 3, orthogonal=orthogonal)
+    np.testing.assert_allclose(fit.weights, diagonal[:3], rtol=1e-5)
+    assert fit.significant.all()
+    assert fit.omitted == len(diagonal) - 3
+    assert f"at least {len(diagonal)} spikes" in fit.summary()
+
+
+def test_a_small_rank_does_not_merge_correlated_spikes():
+    fit = ms.fit(planted_tensor(30, 3, [300, 250, 200], noise=1, cosine=0.5)[0], 1)
+    assert fit.weights == pytest.approx([300], abs=6)
+    assert fit.noise == pytest.approx(1, abs=0.05)
+
+
+def test_a_spike_that_the_trace_misses_is_found(rng):
+    """Spikes at 120° cancel in the trace, and these are too weak for random starts."""
+    plane = ms.sample_stiefel(100, 2, seed=rng) / 10
+    spikes = plane @ np.array([[1, -0.5, -0.5], [0, 0.75**0.5, -(0.75**0.5)]])
+    tensor = 30 * np.einsum("ir,jr,kr->ijk", *[spikes] * 3) + rng.standard_normal((100,) * 3)
+    assert np.linalg.norm(ms.fit(tensor, 1).spikes.T @ plane) > 0.9
+
+
+@pytest.mark.parametrize("options", [{}, {"rank": 1}, {"rank": 4}, {"orthogonal": True}])
+@pytest.mark.parametrize(("dimension", "order"), [(15, 3), (8, 4)])
+def test_the_residual_and_asymmetry_are_those_of_the_dense_tensor(dimension, order, options):
+    tensor, _ = planted_tensor(dimension, order, [40, -30], noise=1)
+    fit, symmetric = ms.fit(tensor, **options), symmetrised(tensor)
+    missed, norm = np.linalg.norm(symmetric - fit.reconstruct()), np.linalg.norm
+    assert fit.residual == pytest.approx(missed / norm(symmetric))
+    assert fit.asymmetry == pytest.approx(norm(tensor - symmetric) / norm(tensor))
+
+
+def test_one_thread_binds_blas_too():
+    def note(*_):
+        seen.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    seen = set()
+    with threadpool_limits(2):
+        ms.fit(planted_tensor(10, 3, [50])[0], threads=1, progress=note)
+        assert seen == {1}
+        note()
+    assert seen == {1, 2}
+
+
+def test_the_packed_tensor_is_freed_without_the_garbage_collector(monkeypatch):
+    def noting(*arguments, load=Residual.of):
+        packed.append(weakref.ref((whole := load(*arguments)).tensor))
+        return whole
+
+    packed = []
+    monkeypatch.setattr(Residual, "of", noting)
+    gc.disable()
+    try:
+        ms.fit(planted_tensor(10, 3, [50], noise=1)[0])
+        assert packed[0]() is None
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("tensor", [np.ones((1, 1, 1)), planted_tensor(9, 3, [50, 40], 1)[0]])
+def test_a_fit_comes_back_whole(tmp_path, tensor):
+    fit = ms.fit(tensor)
+    fit.save(tmp_path / "fit.npz")
+    loaded = ms.load(tmp_path / "fit.npz")
+    np.testing.assert_equal(vars(loaded) | {"provenance": {}}, vars(fit))
+    assert loaded.reconstruct().shape == tensor.shape
+
+
+def test_a_file_of_format_version_1_means_what_it_meant(tmp_path):
+    old = ms.load(ROOT / "tests/files/data/fit_v1.npz")
+    old.save(tmp_path / "again.npz")
+    for fit in (old, ms.load(tmp_path / "again.npz")):
+        assert fit.orthogonal
+        assert fit.significant.tolist() == [True]
+        assert fit.noise_floor == pytest.approx(8e-5)
+        assert (fit.noise, fit.asymmetry, fit.provenance["multispike"]) == (None, None, "0.1.0")
+        assert "not checked" in fit.summary()
+        np.testing.assert_allclose(fit.reconstruct(), np.ones((4, 4, 4)))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from multispike.fitting import reading
-from multispike.fitting.floors import EstimatedFloor, Floor, KnownFloor, gaussian_peak
+from multispike.fitting.floors import EstimatedFloor, Floor, KnownFloor
 from multispike.fitting.judgement import judge, judge_orthogonal
 from multispike.fitting.nulls import NullFloor
 from multispike.fitting.residual import Residual, Spikes
@@ -68,26 +68,24 @@ def fit(
         if order is None and len(stack) == 1 and packed.order > 3 and asymmetry > 1e-4:
             reading.refuse_a_hidden_stack(stack[0], packed.scale)
         noise_unit = packed.scale * math.sqrt(len(stack))
-        level = None if noise is None else noise / noise_unit
 
         floor: Floor = EstimatedFloor(whole)
-        if level is not None:
-            floor = KnownFloor(level * gaussian_peak(dimension, packed.order))
+        if noise is not None:
+            floor = KnownFloor(whole, noise / noise_unit)
         if nulls:
             floor = NullFloor(nulls, whole, rng)
 
-        def report(found: int) -> None:
+        def report(found: int, more: int = 1) -> None:
             if progress:
-                progress(min(found, rank or found), rank or found + 1)
+                progress(min(found, rank or found), rank or found + more)
 
         selection = Selection(whole, floor, rng, most)
         selection.grow(rank, report)
-        result = judge(selection, None if orthogonal else rank, level)
+        result = judge(selection, None if orthogonal else rank)
         if orthogonal:
             result = judge_orthogonal(selection, result, rank, np.random.default_rng(seed))
         missed = selection.checks(result.spikes).residual.powers[0]
-    if progress:
-        progress(rank or len(result.spikes) or 1, rank or len(result.spikes) or 1)
+        report(max(len(result.spikes), 1), more=0)
 
     spikes, weights = _in_standard_form(result.spikes, packed.order)
     return Fit(

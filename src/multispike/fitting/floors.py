@@ -23,6 +23,9 @@ class Floor(Protocol):
         """The floor for the spike after those `before`, if `rank` spikes in all leave the squared
         length `missed`."""
 
+    def most_missed(self, rank: int) -> float:
+        """The largest squared length that this noise could leave beside `rank` spikes."""
+
 
 @dataclass(frozen=True)
 class EstimatedFloor:
@@ -38,16 +41,24 @@ class EstimatedFloor:
         peak = gaussian_peak(self.whole.dimension, self.whole.order, freedom)
         return peak * math.sqrt(max(missed, 0) / freedom)
 
+    def most_missed(self, rank: int) -> float:
+        return math.inf
+
 
 @dataclass(frozen=True)
 class KnownFloor:
-    """For Gaussian noise of a size that the caller gave."""
+    """For Gaussian noise of the standard deviation `level`, which the caller gave."""
 
-    weight: float
+    whole: Residual
+    level: float
     source: str = "noise"
 
     def __call__(self, rank: int, missed: float, before: Spikes) -> float:
-        return self.weight
+        return self.level * gaussian_peak(self.whole.dimension, self.whole.order)
+
+    def most_missed(self, rank: int) -> float:
+        # A level that is a tenth too low is within the floor's margin.
+        return 1.2 * self.level**2 * special.chdtri(max(self.whole.freedom(rank), 1), 1e-4)
 
 
 def rounding_floor(spikes: Spikes) -> float:

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 from scipy.linalg import svdvals
 
 from multispike.fitting.checks import asymmetry_exceeds_noise
@@ -29,10 +28,10 @@ class Judgement:
     doubt: str  # why significance is not known, and the remedy; or ""
 
 
-def judge(selection: Selection, rank: int | None, level: float | None) -> Judgement:
-    """Report the supported spikes, cut or padded to a given `rank`. `level` is a given noise."""
+def judge(selection: Selection, rank: int | None) -> Judgement:
+    """Report the supported spikes, cut or padded to a given `rank`."""
     whole, best = selection.whole, selection.supported()
-    doubt, floor = _doubt(selection, best, level), selection.floor(best)
+    doubt, floor = _doubt(selection, best), selection.floor(best)
     freedom = whole.freedom(len(best))
     noise = math.sqrt(max(best.missed, 0) / freedom) if freedom > 0 else math.nan
     while doubt and cancelling(best, whole.order):  # huge weights would head the list
@@ -48,7 +47,8 @@ def judge(selection: Selection, rank: int | None, level: float | None) -> Judgem
     else:
         spikes = selection.padded(best, rank)
         if joint := _better_together(selection, spikes, doubt):
-            remedy = _OWN_NOISE if selection.source == "residual" else "Lower the rank, or omit it"
+            measured = selection.noise.source == "residual"
+            remedy = _OWN_NOISE if measured else "Lower the rank, or omit it"
             spikes = joint
             doubt = doubt or (
                 f"the evidence supports {len(best)} of the {rank} spikes, and the others change "
@@ -73,19 +73,18 @@ def judge_orthogonal(
     return Judgement(spikes, max(free.floor, rounding_floor(spikes)), free.noise, omitted, doubt)
 
 
-def _doubt(selection: Selection, best: Spikes, level: float | None) -> str:
-    checks = selection.checks(best)
-    if selection.source == "residual":
+def _doubt(selection: Selection, best: Spikes) -> str:
+    if selection.cut_short and len(best) == len(selection.fits) - 1:
+        return f"the search for further spikes was stopped at {len(best)}. Omit the rank"
+    if selection.noise.source == "residual":
         size = selection.whole.dimension
         if not best and selection.whole.freedom(size) <= size:
             return _TOO_SMALL
         if reasons := _unlike_noise(selection, best):
             return ". Also, ".join(reasons)
-    if level is not None and checks.freedom > 0:
-        expected = 1.2 * level**2 * special.chdtri(checks.freedom, 1e-4)
-        if best.missed > max(expected, rounding_floor(best) ** 2):
-            ratio = math.sqrt(best.missed / checks.freedom) / level
-            return f"the residual is {ratio:.3g} times the noise given. Raise noise=, or omit it"
+    if best.missed > max(selection.noise.most_missed(len(best)), rounding_floor(best) ** 2):
+        given = selection.noise.source
+        return f"the residual is larger than {given}= explains. Check its scale, or omit it"
     if cancelling(best, selection.whole.order):
         return (
             "two spikes all but cancel, so their weights mean nothing. The tensor holds a term "
@@ -125,9 +124,12 @@ def _better_together(selection: Selection, padded: Spikes, doubt: str) -> Spikes
     """The joint fit of as many spikes, if it gains more than one spike of noise would. That
     happens in small tensors, whose spikes can be real and yet too many to prove."""
     rank, whole = len(padded), selection.whole
-    if rank >= len(selection.fits):
+    if rank < len(selection.fits):
+        joint = selection.finished(selection.fits[rank])
+    elif doubt or whole.freedom(2 * rank) <= 0:
+        joint = selection.finished(padded)
+    else:
         return None
-    joint = selection.finished(selection.fits[rank])
     variance = joint.missed / max(whole.freedom(rank), 1)
     margin = 0 if doubt else whole.order * whole.dimension * rank * variance
     gain = padded.missed - joint.missed

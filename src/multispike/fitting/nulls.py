@@ -1,7 +1,7 @@
 """A noise floor from a caller's tensors of the noise alone."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -15,7 +15,6 @@ from multispike.support.arrays import Array
 FEWEST_NULLS = 10  # noise outdoes all of n null tensors once in n + 1 times
 
 
-@dataclass(frozen=True)
 class NullFloor:
     """What one more spike gains when the spikes so far are planted in each null tensor.
 
@@ -23,11 +22,13 @@ class NullFloor:
     tensors' own largest weights would therefore hide weaker spikes.
     """
 
-    nulls: list[Array]
-    whole: Residual
-    rng: np.random.Generator
-    source: str = "null"
-    known: dict[int, float] = field(default_factory=dict)
+    source = "null"
+
+    def __init__(self, nulls: list[Array], whole: Residual, rng: np.random.Generator) -> None:
+        self.nulls, self.whole, self.rng = nulls, whole, rng
+        self.known: dict[int, float] = {}
+        self.longest = 0.0  # the largest squared length of a null tensor
+        self(1, whole.taken.missed, whole.taken)  # reads them all, so that a bad one fails early
 
     def __call__(self, rank: int, missed: float, before: Spikes) -> float:
         if len(before) not in self.known:
@@ -35,10 +36,14 @@ class NullFloor:
             self.known[len(before)] = _prediction_bound(peaks)
         return self.known[len(before)]
 
+    def most_missed(self, rank: int) -> float:
+        return 4 * self.longest
+
     def _peak(self, null: Array, before: Spikes) -> float:
         device, tensor = "cpu" if self.whole.device == "cpu" else "auto", self.whole.tensor
         noise = Residual.of("a null tensor", null[None], device, tensor.threads)
         ratio = noise.tensor.scale / tensor.scale
+        self.longest = max(self.longest, ratio**2 * noise.tensor.square)
         planted = noise.minus(Spikes(before.rows, -before.weights / ratio, 0.0))
         planted = replace(planted, taken=replace(planted.taken, missed=planted.powers[0]))
         fewer = refine(planted, before.rows, most=100)

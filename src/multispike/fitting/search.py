@@ -16,12 +16,13 @@ def quick_search(residual: Residual, rng: np.random.Generator, clear: float) -> 
 
     The trace leans towards every spike above about N^(p/4), unless the spikes cancel in it.
     """
-    rows = rng.standard_normal((_QUICK_STARTS, residual.dimension))
+    rows = unit(rng.standard_normal((_QUICK_STARTS, residual.dimension)))
     leaning = _trace_directions(residual)
-    rows[: len(leaning)] = leaning
+    # The trace of equal spikes is a saddle point, so step off it.
+    rows[: len(leaning)] = unit(leaning) + 0.3 * rows[: len(leaning)]
     if residual.taken:  # two spikes that were fitted as one leave their difference beside it
         beside = rng.standard_normal((1, len(residual.taken))) @ residual.taken.rows
-        rows[-1:] = unit(rows[-1:]) + unit(beside)
+        rows[-1:] += unit(beside)
     return _climb(residual, rows, _QUICK_STEPS, clear=clear)
 
 

@@ -184,18 +184,18 @@ def _pack(stack: Array, exponent: int, threads: int) -> tuple[Array, float, bool
     count, counts = monomial_count(dimension, order), rank_table(dimension, order)
     rng = np.random.default_rng(0)
     if order > 2 and _may_be_symmetric(stack[0], rng):
-        coefficients = np.empty(count, np.float32)  # no sum is taken, so it rounds only once
+        copied = np.empty(count, np.float32)  # no sum is taken, so it rounds only once
         sums, probes = np.zeros((dimension, 4)), rng.standard_normal((order, dimension))
         for at, block in _blocks(stack, exponent):
 
             def copy(first: int, end: int, at: int = at, block: Array = block) -> None:
                 entries = block[first - at : end - at].ravel()
-                symmetric.copy_sorted(coefficients, sums, entries, probes, counts, first)
+                symmetric.copy_sorted(copied, sums, entries, probes, counts, first)
 
             _share(copy, at, at + len(block), 1, block.size, threads)
         square, plain, *permuted = map(sum, sums.T.tolist())
         if all(abs(each - plain) <= _SYMMETRIC * math.sqrt(square) for each in permuted):
-            return coefficients, square, True
+            return copied, square, True
     coefficients, squares = np.zeros(count), np.zeros(dimension)
     for at, block in _blocks(stack, exponent):
         skipped = at * dimension**order // dimension**3
