@@ -101,6 +101,21 @@ def test_exact_correlated_spikes_come_out_to_rounding():
     np.testing.assert_allclose(fit.reconstruct(), tensor, atol=1e-6)
 
 
+@pytest.mark.parametrize(("dimension", "cosine"), [(4, 0.3), (20, 0)])
+def test_as_many_spikes_as_dimensions_are_found(dimension, cosine):
+    for seed in range(10):
+        signs = np.random.default_rng(seed).choice([-1, 1], dimension)
+        tensor, _ = planted_tensor(dimension, 3, signs, seed=seed, cosine=cosine)
+        assert ms.fit(tensor, seed=seed).significant.sum() == dimension
+
+
+def test_equal_diagonal_spikes_are_found_from_any_seed():
+    """Their trace is a saddle point."""
+    tensor = np.zeros((20,) * 3)
+    np.fill_diagonal(tensor, 1)
+    assert {ms.fit(tensor, seed=seed).significant.sum() for seed in range(20)} == {20}
+
+
 def test_surplus_spikes_leave_the_real_ones_alone():
     for seed in range(5):
         tensor, _ = planted_tensor(10, 3, [60], noise=1, seed=seed)

@@ -35,6 +35,7 @@ def polish(whole: Residual, rows: Array, most: int) -> Spikes:
         new_weights, new_images = whole.contract(moved)
         if new_weights @ new_weights < (1 - ROUNDING) * (weights @ weights):
             shift = max(2 * shift, 0.25)
+            converged = shift > 1 / ROUNDING  # not even a step within rounding climbs
             continue
         rows, weights, images = moved, new_weights, new_images
         converged = bool((np.abs(weights) * (steps - _TOLERANCE) <= rounding).all())

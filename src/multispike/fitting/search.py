@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from multispike.fitting.residual import Residual, unit
+from multispike.fitting.residual import ROUNDING, Residual, unit
 from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
@@ -71,5 +71,5 @@ def _climb(
         lengths = np.linalg.norm(images, axis=1, keepdims=True)
         if abs(weights[best]) >= (0.9 if abs(weights[best]) > clear else 0.999) * lengths[best]:
             break
-        rows = np.where(lengths > 0, images, rows)
+        rows = np.where(lengths > ROUNDING**2, images, rows)
     return winner, float(abs(weights[best]))

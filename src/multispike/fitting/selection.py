@@ -53,7 +53,9 @@ class Selection:
             self.fits.append(new := rough(self.whole, np.vstack([last.rows, row]), self.most))
             report(len(new))
             gain = last.missed - new.missed
-            if not self._hopeful(last, gain) or self._endless(new, gain, rank):
+            if len(new) == self.whole.dimension > 1 and self._improves_smaller(new):
+                self.fits.pop()  # a wasted spike held the last place
+            elif not self._hopeful(last, gain) or self._endless(rank):
                 return
 
     def supported(self) -> Spikes:
@@ -62,16 +64,8 @@ class Selection:
             best = next(each for each in reversed(self.fits) if self._beats_smaller(each))
             if not best:
                 return best
-            # Without a spike that does less than it was credited with, a smaller fit improves.
-            overlaps = (best.rows @ best.rows.T) ** self.whole.order
-            own = best.weights**2 / np.linalg.pinv(overlaps).diagonal()
-            smaller = self.fits[len(best) - 1]
-            if own.min() < 0.9 * (smaller.missed - best.missed):
-                fewer = rough(self.whole, np.delete(best.rows, own.argmin(), axis=0), self.most)
-                if fewer.missed < smaller.missed - 0.05 * (smaller.missed - best.missed):
-                    self.fits[len(fewer)] = fewer
-                    continue
-            return self.finished(best)
+            if not self._improves_smaller(best):
+                return self.finished(best)
 
     def finished(self, spikes: Spikes) -> Spikes:
         if spikes not in self._finished:
@@ -89,6 +83,20 @@ class Selection:
             residual = residual.minus(refine(residual, row[None], self.most))
         return residual.taken
 
+    def _improves_smaller(self, spikes: Spikes) -> bool:
+        """Drop a spike that does less than the last was credited with, and keep the result if it
+        beats the fit of that size. Adding one at a time can leave such a spike behind."""
+        smaller, overlaps = self.fits[len(spikes) - 1], spikes.rows @ spikes.rows.T
+        own = spikes.weights**2 / np.linalg.pinv(overlaps**self.whole.order).diagonal()
+        credited = smaller.missed - spikes.missed
+        if own.min() >= 0.9 * credited:
+            return False
+        fewer = rough(self.whole, np.delete(spikes.rows, own.argmin(), axis=0), self.most)
+        if fewer.missed >= smaller.missed - 0.05 * credited:
+            return False
+        self.fits[len(fewer)] = fewer
+        return True
+
     def _beats_smaller(self, spikes: Spikes) -> bool:
         return all(
             smaller.missed - spikes.missed > (len(spikes) - len(smaller)) * self.floor(spikes) ** 2
@@ -100,17 +108,24 @@ class Selection:
         floor, so suppose that there are as many more of its size as any rank allows."""
         size, rank = self.whole.dimension, len(before) + 1
         most = max(min(size, (self.whole.freedom(0) - 1) // size), rank)
+        if most > rank and self.whole.freedom(2 * most) < 0:
+            return True  # so few coefficients are left that a later spike can gain far more
         floors = (
             self.noise(each, before.missed - (each - len(before)) * gain, before)
             for each in (rank, most)
         )
         return gain > min(floors) ** 2
 
-    def _endless(self, spikes: Spikes, gain: float, rank: int | None) -> bool:
+    def _endless(self, rank: int | None) -> bool:
         """Whether all the spikes to come could not leave noise of the kind that the floor assumes.
         Other noise has spikes above the floor without end, and none of them will be judged."""
+        spikes = self.fits[-1]
+        if len(spikes) < max(rank or 0, 8):
+            return False
+        # One search can end at a saddle point, so go by the best of the last few.
+        gain = -np.diff([each.missed for each in self.fits[-4:]]).min()
         left = self.whole.dimension - len(spikes)
-        if len(spikes) < max(rank or 0, 8) or 2 * left * gain >= spikes.missed:
+        if 2 * left * gain >= spikes.missed:
             return False
         if self.noise.source == "residual":
             return self.checks(spikes).unevenness > 4 * left * gain**2
