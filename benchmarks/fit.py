@@ -64,8 +64,7 @@ def fewest_passes(peer, tensor, spikes, goal):
 
 
 def processor_times(works, repeats):
-    """The best and the median of each call, in alternating turns. They differ most in virtual
-    machines that hand freed memory back to their host, because only `fit` allocates much."""
+    """The best and the median of each call, in alternating turns."""
     timers = [timeit.Timer(work, timer=time.process_time) for work in works]
     rounds = [[timer.timeit(1) for timer in timers] for _ in range(repeats)]
     return np.quantile(rounds, (0, 0.5), axis=0).T
