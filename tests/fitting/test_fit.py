@@ -11,6 +11,7 @@ from helpers import ROOT
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import multispike as ms
+from multispike.fitting import selection
 from multispike.fitting.residual import Residual
 
 
@@ -122,7 +123,7 @@ def test_surplus_spikes_leave_the_real_ones_alone():
         assert ms.fit(tensor, 4).weights[0] == pytest.approx(ms.fit(tensor).weights[0], abs=0.01)
 
 
-@pytest.mark.parametrize("diagonal", [[6, 5, 4, 3, 2, 1], [1] * 6, [1] * 40])
+@pytest.mark.parametrize("diagonal", [[6, 5, 4, 3, 2, 1], [1] * 6, [1] * 12, [1] * 40])
 @pytest.mark.parametrize("orthogonal", [False, True])
 def test_a_small_rank_does_not_turn_spikes_into_noise(diagonal, orthogonal):
     tensor = np.zeros((len(diagonal),) * 3)
@@ -132,6 +133,12 @@ def test_a_small_rank_does_not_turn_spikes_into_noise(diagonal, orthogonal):
     assert fit.significant.all()
     assert fit.omitted == len(diagonal) - 3
     assert f"at least {len(diagonal)} spikes" in fit.summary()
+
+
+def test_a_search_that_was_stopped_gives_no_verdict(monkeypatch):
+    monkeypatch.setattr(selection, "_BEYOND", 1)
+    monkeypatch.setattr(selection, "_AT_LEAST", 1)
+    assert "stopped at 2" in ms.fit(planted_tensor(30, 3, [90, 80, 70], noise=1)[0], 1).doubt
 
 
 def test_a_small_rank_does_not_merge_correlated_spikes():
@@ -145,7 +152,7 @@ def test_a_spike_that_the_trace_misses_is_found(rng):
     plane = ms.sample_stiefel(100, 2, seed=rng) / 10
     spikes = plane @ np.array([[1, -0.5, -0.5], [0, 0.75**0.5, -(0.75**0.5)]])
     tensor = 30 * np.einsum("ir,jr,kr->ijk", *[spikes] * 3) + rng.standard_normal((100,) * 3)
-    assert np.linalg.norm(ms.fit(tensor, 1).spikes.T @ plane) > 0.9
+    assert np.linalg.norm(ms.fit(tensor).spikes[:, 0] @ plane) > 0.9
 
 
 @pytest.mark.parametrize("options", [{}, {"rank": 1}, {"rank": 4}, {"orthogonal": True}])

@@ -83,6 +83,11 @@ def with_a_trace(rng):
     return symmetrised(rng.standard_normal((30,) * 3) + term)
 
 
+def larger_along_a_spike(rng):
+    signal, spike = planted_tensor(30, 3, [500])
+    return signal + stretched(rng, np.eye(30) + 0.35 * spike @ spike.T)
+
+
 def rotated(rng, scales):
     return stretched(rng, scales[:, None] * np.linalg.qr(rng.standard_normal((len(scales),) * 2)).Q)
 
@@ -92,8 +97,10 @@ def rotated(rng, scales):
     [
         (lambda rng: stretched(rng, np.diag([1.3] + 29 * [1])), "from feature to feature"),
         (lambda rng: rng.laplace(size=(30,) * 3) * (rng.random((30,) * 3) < 0.5), "heavy tails"),
+        (larger_along_a_spike, "along the spikes"),
+        (lambda rng: planted_tensor(7, 3, [8.5, 8, 8, 7.5], noise=1)[0], "without a gap"),
         (with_a_trace, "where indices repeat"),
-        (lambda rng: rotated(rng, np.array(5 * [0.3] + 25 * [1])), "some directions"),
+        (lambda rng: rotated(rng, np.array(2 * [0.3] + 78 * [1])), "some directions"),
         (lambda rng: rotated(rng, np.array([1.2] + 79 * [1])), "some directions"),
     ],
 )
@@ -133,11 +140,12 @@ def test_a_given_noise_sets_the_floor_for_one_observation(rng):
 
 
 def test_a_noise_that_is_too_low_is_noticed_early(rng):
+    found = []
     tensor, *null = rng.standard_normal((11, 60, 60, 60))
     for options in ({"noise": 0.4}, {"null": np.divide(null, 5)}):
-        fit = ms.fit(tensor, **options)
+        fit = ms.fit(tensor, **options, progress=lambda done, _: found.append(done))
         assert "Check its scale" in fit.doubt
-        assert fit.rank < 20
+    assert max(found) < 20
 
 
 def test_an_orthogonal_fit_of_correlated_spikes_is_not_judged():
