@@ -17,9 +17,9 @@ from multispike.simulation.options import LOOSE
 SEEDS, BATCH = 8000, 200
 ENDS = (1.5, 10)  # noise times of the weaker estimator; the last is the default horizon
 CASES = (
-    *((dimension, 3, (2, 1)) for dimension in (150, SMALLEST_DIMENSION)),
+    *((dimension, 3, (2, 1)) for dimension in (300, SMALLEST_DIMENSION)),
     (SMALLEST_DIMENSION, 3, (10, 1)),
-    *((dimension, 4, (2, 1)) for dimension in (150, SMALLEST_DIMENSION)),
+    *((dimension, 4, (2, 1)) for dimension in (300, SMALLEST_DIMENSION)),
 )
 
 

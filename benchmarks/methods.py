@@ -1,4 +1,4 @@
-"""The discrete methods against the best plain implementations, on one thread but for stored noise."""
+"""The discrete methods against plain implementations, on one thread but for stored noise."""
 
 import functools
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,6 +38,9 @@ def test_ensemble_counts_its_table(command):
         (f"run {MODEL} --order 1", "order must be at least 2"),
         (f"run {MODEL} --snrs 3,x", "not 'x'"),
         (f"run {MODEL} --noise stored", "needs"),
+        (f"run {MODEL} --method langevin", "needs a temperature"),
+        (f"run {MODEL} --out run.csv", ".npz"),
+        (f"ensemble {MODEL} --out runs.npz", ".csv"),
         (f"run {MODEL} --plot run.pgn", "did you mean"),
         (f"run {MODEL} --out notes.txt/run.npz", "not a writable folder"),
     ],
@@ -46,6 +51,27 @@ def test_bad_input_gets_one_line_and_writes_nothing(command, tmp_path, line, mes
     assert result.exit_code == 1
     assert message in result.stderr.splitlines()[-1]
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_general_model_and_a_method_mean_what_they_do_in_python(command):
+    model = ms.Model(1e4, 3, (3, 2), "10 N", (1, 1, 1), [[1, 0.3], [0.3, 1]])
+    expected = ms.simulate(model, method=ms.OnlineSGD(0.1, batch=100), threshold=0.8)
+    for overlaps in ("1,0.3;0.3,1", "[[1, 0.3], [0.3, 1]]"):
+        result = command(
+            f"run --dimension 10^4 --snrs 3,2 --samples '10 N' --weights 1,1,1 --threshold 0.8 "
+            f"--spike-overlaps '{overlaps}' --method online-sgd --step 0.1 --batch 100"
+        )
+        assert result.stdout == expected.summary() + "\n"
+
+
+def test_ensemble_counts_the_undecided_and_the_failed(command):
+    line = f"ensemble {MODEL} --seeds 12 --starts complete --t-end 100 --out runs.csv"
+    printed, table = command(line).stdout, pd.read_csv("runs.csv")
+    assert set(table.predicted_count) == {3}
+    assert re.search(f"undecided.* {(table.outcome == 'undecided').sum()} of {len(table)}", printed)
+    result = command(f"{line} --memory-limit 1")
+    assert re.search(f"failed +{len(table)} of", result.stdout)
+    assert (result.exit_code, set(pd.read_csv("runs.csv").outcome)) == (1, {"failed"})
 
 
 def test_help_loads_no_numerics():

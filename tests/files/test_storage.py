@@ -47,6 +47,17 @@ def test_files_of_format_version_1_still_open():
     assert tables["runs"].seed.tolist() == [0, 1]
 
 
+def test_a_run_of_format_version_1_keeps_every_field_and_gains_the_new_ones(tmp_path):
+    _, saved = storage.read(DATA / "run_v1.npz")
+    ms.load(DATA / "run_v1.npz").save(tmp_path / "again.npz")
+    for run in map(ms.load, (DATA / "run_v1.npz", tmp_path / "again.npz")):
+        for name in saved.keys() - {"model"}:
+            np.testing.assert_equal(getattr(run, name), saved[name])
+        assert (run.method, run.outcome) == (ms.GradientFlow(), "recovered")
+        assert run.model.weights == run.model.snrs
+        assert "recovered 2 of 2" in run.summary()
+
+
 def test_truncated_and_foreign_files_get_a_clear_error(run, tmp_path):
     path = tmp_path / "file.npz"
     run.save(path)

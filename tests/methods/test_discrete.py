@@ -204,7 +204,7 @@ def test_a_long_run_keeps_a_bounded_number_of_samples_and_reports_progress(monke
         (ms.OnlineSGD(0.01, 1e10), {"times": [2]}, "ends at t = 1"),
         (ms.OnlineSGD(0.01, 1e10), {"noise": "stored"}, "cannot use stored"),
         (ms.GradientDescent(0.01), {"t_end": 1e6}, "beyond the limit"),
-        (ms.Langevin(0.1), {"t_end": 100}, "beyond the limit of 1998"),
+        (ms.Langevin(0.1), {"t_end": 100}, "beyond the limit of 1498"),
         (ms.GradientFlow(), {"noise": "fresh"}, "cannot use fresh"),
         (ms.Langevin, {}, "an object such as"),
         (ms.Langevin(1), {"step": 0.1}, "to the method itself"),
@@ -244,6 +244,6 @@ def test_every_method_has_the_same_files_tables_and_plots(method, tmp_path):
     loaded = ms.load(tmp_path / "run.npz")
     assert (loaded.model, loaded.summary()) == (run.model, run.summary())
     assert vars(loaded.method) == vars(run.method)
-    assert method.name.replace("_", " ") in loaded.plot().axes[0].get_title("left")
+    assert method.name.replace("_", " ") in loaded.plot().axes[0].get_title("left").lower()
     (row,) = ms.ensemble(run.model, 1, method=method, t_end=0.5).itertuples()
     assert (row.method, row.m_1_2) == (method.name, run.correlations[-1, 1, 2])

@@ -6,6 +6,7 @@ from scipy import stats
 
 import multispike as ms
 from multispike.model.theory import threshold_energy
+from multispike.noise import lazy as lazy_noise
 from multispike.simulation.options import LOOSE
 
 
@@ -90,6 +91,16 @@ def test_the_default_follows_from_the_model_and_the_method_alone(model, method, 
 def test_it_is_refused_where_it_does_not_hold(model):
     with pytest.raises(ValueError, match=r"asymptotic noise needs.*lazy"):
         ms.simulate(ms.Model(*model), noise="asymptotic")
+
+
+def test_in_the_gap_a_default_run_ends_undecided_within_its_memory(monkeypatch):
+    monkeypatch.setattr(lazy_noise, "_DEFAULT_LIMIT", 1e7)
+    model = ms.Model(300, 5, (2, 1), 1)
+    run = ms.simulate(model, memory_limit=1e7)
+    assert (run.noise, run.stop, run.outcome) == ("lazy", "budget", "undecided")
+    assert "used up" in run.summary()
+    with pytest.raises(MemoryError, match="outgrows"):
+        ms.simulate(model, memory_limit=1e7, t_end=5)
 
 
 def test_a_path_that_fills_the_space_ends_undecided_or_is_refused():

@@ -1,5 +1,6 @@
 """Snakemake on a copy of the project, as a user runs it."""
 
+import json
 import os
 import re
 import shutil
@@ -86,6 +87,25 @@ def test_an_experiment_gets_its_own_folder_and_the_numbers_of_the_api(built):
         for path in ROOT.glob("figures/*")
     )
     assert planned(built, *MINE) == {}
+
+
+def test_a_sweep_of_listed_seeds_and_methods_writes_the_table_of_the_api(project):
+    settings = {
+        "dimension": 40,
+        "order": 3,
+        "snrs": [2, 1],
+        "samples": "10 N",
+        "weights": [1, 1, 0.5],
+        "spike_overlaps": [[1, 0.3], [0.3, 1]],
+        "method": "langevin",
+        "temperature": 0.1,
+        "t_end": 0.2,
+    }
+    sweep = settings | {"method": ["gradient_flow", "langevin"], "seeds": [7, 8, 2]}
+    (project / "own.yaml").write_text(json.dumps({"runs": {"a": settings}, "sweeps": {"b": sweep}}))
+    snakemake(project, "--configfile", "own.yaml")
+    assert (project / "output/own/b.runs.csv").read_text() == ms.sweep(**sweep).to_csv(index=False)
+    assert ms.load(project / "output/own/a.npz").correlations.shape == (601, 2, 3)
 
 
 def test_a_fresh_clone_really_simulates(built):

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import multispike as ms
-from multispike.cli.outputs import FILE, check_outputs
+from multispike.cli.outputs import FILE, check_format, check_outputs
 from multispike.cli.terminal import (
     clear_errors,
     device_option,
@@ -44,6 +44,7 @@ def fit(tensor: Path, key: str | None, null: Path | None, out: Path | None, **op
     with clear_errors():
         check_outputs(tensor, out)
         check_outputs(null, out)
+        check_format(out, ".npz")
         options["null"] = ms.open_tensor(null) if null else None
         with progress_bar("spike") as progress:
             result = ms.fit(ms.open_tensor(tensor, key), progress=progress, **options)

@@ -5,6 +5,9 @@ import numpy as np
 from multispike.kernels.lanes import LANES
 from multispike.support.arrays import Array
 
+_NEARLY_FULL = 0.85
+_SPARE = 128  # entries, beyond one for each row, by which a few long rows may grow
+
 
 def whole_lanes(length: int) -> int:
     return -(-length // LANES) * LANES
@@ -22,8 +25,12 @@ def with_room(store: Array, count: int, length: int) -> Array:
     if count <= store.shape[0] and length <= store.shape[1]:
         return store
     height, width = store.shape
-    # An odd number of lanes per row spreads the rows over the cache's sets.
-    width = width if length <= width else whole_lanes(length + min(length // 4, 128)) | LANES
-    result = np.zeros((height if count <= height else count + count // 4 + LANES, width))
-    result[:height, : store.shape[1]] = store
+    # Both sides grow together if both are nearly full, since each copy touches every page.
+    if count > _NEARLY_FULL * height:
+        height = max(height, count + count // 3 + LANES)
+    if length > width or (length > _NEARLY_FULL * width and count > _SPARE):
+        # An odd number of lanes per row spreads the rows over the cache's sets.
+        width = max(width, whole_lanes(length + min(length // 3, count + _SPARE)) | LANES)
+    result = np.zeros((height, width))
+    result[: len(store), : store.shape[1]] = store
     return result

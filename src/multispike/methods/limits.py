@@ -10,10 +10,10 @@ from multispike.model.spiked import Model
 from multispike.noise.asymptotic import FILLED
 
 _CHAIN_STEPS, _TENSOR_STEPS = 10**9, 10**7
-_ROUGH_POINTS = 4000  # a rough path needs a point for each estimator and step, at a cubic cost
+_ROUGH_POINTS = 3000  # a rough path needs a point for each estimator and step, at a cubic cost
 _DEFAULT_SHARE = 0.01  # of the first two limits, which a default run may use
 _DEFAULT_READS = 2e11  # coefficients that a default run may read from a tensor
-_DEFAULT_ROUGH_POINTS = 2500
+_DEFAULT_ROUGH_POINTS = 2000
 _LANGEVIN_ACCURACY = 0.004  # step times rate; tests hold the bias in m to 0.002
 
 

@@ -21,6 +21,7 @@ SMALLEST_DIMENSION = 1000  # from here on, `benchmarks/bias.py` finds no bias of
 DIMENSIONS_PER_ESTIMATOR = 250  # about the axes that one opens by noise time 30
 FILLED = 0.8  # the share of the N axes that may be opened; beyond it the aₖ lose their meaning
 _NEARLY = 0.9
+_DEFAULT_ROWS = 4400  # what fits within the default memory_limit
 # A gradient costs the square of the number of points. This much takes some twenty seconds, and
 # beyond four estimators a default run may use more.
 _DEFAULT_WORK, _FEW_ESTIMATORS = 1e10, 4
@@ -77,7 +78,7 @@ class AsymptoticNoise(RecallingNoise):
         return vector
 
     def nearly_spent(self) -> bool:
-        crowded = self.rows > _NEARLY * FILLED * self.dimension
+        crowded = self.rows > min(_NEARLY * FILLED * self.dimension, _DEFAULT_ROWS)
         return not self.rough and (crowded or self._work > _DEFAULT_WORK)
 
     def _draw_for_point(self, *unused: object) -> Array:
@@ -91,8 +92,8 @@ class AsymptoticNoise(RecallingNoise):
                 f"the path has opened {self.rows} of the {self.dimension} axes, which is too many "
                 'for asymptotic noise: shorten the run, raise the dimension or use noise="stored"'
             )
-        entries = self.count * (self.count + 2 * self.rows) / 2 + self.draws.size**2 / 2
-        if GROWING_ENTRY * entries > self.memory_limit:  # the zero halves are never touched
+        entries = self.count * (self.count + 2 * self.rows) + self.draws.size**2
+        if GROWING_ENTRY * entries > self.memory_limit:
             raise MemoryError(
                 f"asymptotic noise has {self.count} points and outgrows memory_limit = "
                 f"{gigabytes(self.memory_limit)}: shorten the run, or raise noise_tolerance "

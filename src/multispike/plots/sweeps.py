@@ -1,5 +1,6 @@
 """Shares of recovery across a sweep, from the table that `multispike.shares` gives."""
 
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ _SETTINGS = {
     "noise": ("noise", "noise {}"),
 }
 _DODGE = 2.5  # points between the error bars of neighbouring curves
+_TICK_WIDTH = 8  # characters
 _MOST_WRITTEN = 8  # rows or columns of a phase diagram whose cells show their numbers
 
 
@@ -76,7 +78,10 @@ class _Sweep:
 
 def _text(value: object) -> str:
     if isinstance(value, str):
-        return value.replace("_", " ").replace("$", r"\$")
+        first, *others = value.split(" ")
+        if len(others) > 1 and set(others) == {first}:
+            return f"{len(others) + 1}×{first}"
+        return value.replace("sgd", "SGD").replace("_", " ").replace("$", r"\$")
     return "" if pd.isna(value) else f"{value:g}"
 
 
@@ -132,7 +137,10 @@ def _draw_curves(axes: Axes, sweep: _Sweep, event: str, column: str, faint: bool
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
         x, names = sweep.places(across)
-        axes.set_xticks(range(len(names)), [name.replace(" ", "\n") for name in names])
+        axes.set_xticks(
+            range(len(names)),
+            ["\n".join(wrap(name, _TICK_WIDTH, break_long_words=False)) for name in names],
+        )
     rows = sweep.shares.assign(x=x)[sweep.shares.outcome == event]
     curves = rows.groupby(lambda row: sweep.phrase(row, others), sort=False)
     for number, (name, points) in enumerate(curves):
@@ -144,10 +152,11 @@ def _draw_curves(axes: Axes, sweep: _Sweep, event: str, column: str, faint: bool
             "marker": MARKERS[number % len(MARKERS)],
             "ls": DASHES[number % len(DASHES)],
         }
-        axes.plot(points.x, points[column], color=colour, label=name or None, **look)
+        (line,) = axes.plot(points.x, points[column], color=colour, label=name or None, **look)
+        aside = _DODGE * (number - (len(curves) - 1) / 2)
+        shifted = offset_copy(axes.transData, axes.get_figure(root=True), aside, 0, "points")
+        line.set_transform(shifted)
         if column == "estimate":
-            aside = _DODGE * (number - (len(curves) - 1) / 2)
-            shifted = offset_copy(axes.transData, axes.get_figure(root=True), aside, 0, "points")
             for place, low, high in zip(points.x, points.low, points.high, strict=True):
                 bar = Line2D([place] * 2, [low, high], color=colour, lw=0.7, transform=shifted)
                 axes.add_artist(bar)

@@ -108,7 +108,7 @@ class Run:
             for name, value in method_settings(self.method).items()
             if isinstance(value, int | float)
         )
-        return ", ".join([self.method.name.replace("_", " "), *settings])
+        return ", ".join([self.method.name.replace("sgd", "SGD").replace("_", " "), *settings])
 
     def summary(self) -> str:
         """Predicted against recovered pairs, and the outcome, as a few lines."""

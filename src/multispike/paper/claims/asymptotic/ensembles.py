@@ -48,7 +48,7 @@ def study(lab: Lab) -> Findings:
         checks += [
             Check(
                 statement="Asymptotic noise: shares",
-                quantity=f"share of runs that recover two spikes in time, less that of lazy noise, {where}",
+                quantity=f"share of runs that recover, less that of lazy noise, {where}",
                 prediction=near(0, resolution=0.18),
                 estimate=mean(found[1] - found[0]),
                 fault=FAULT,
@@ -56,7 +56,7 @@ def study(lab: Lab) -> Findings:
             ),
             Check(
                 statement="Asymptotic noise: hitting times",
-                quantity=f"Kolmogorov distance of both hitting times from those of lazy noise, {where}",
+                quantity=f"Kolmogorov distance of hitting times from lazy noise, {where}",
                 prediction=near(0, resolution=0.23),
                 estimate=distance_between(ours, lazy),
                 fault=FAULT,

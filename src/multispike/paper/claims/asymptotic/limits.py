@@ -38,7 +38,7 @@ def path_errors(lab: Lab, factor: float) -> Array:
     """The largest difference in m from lazy noise, as [path, time]."""
     errors = []
     for model, start in PATHS:
-        options = {"start_correlations": start, "times": PATH_TIMES}
+        options: dict[str, Any] = {"start_correlations": start, "times": PATH_TIMES}
         lazy = simulate(model, noise="lazy", seed=lab.seed(), **options)
         ours = run_with_memory(model, factor, seed=lab.seed(), **options)
         errors.append(np.abs(ours.correlations - lazy.correlations).max(axis=(1, 2)))

@@ -30,7 +30,7 @@ from multispike.simulation.outcomes import Outcome
 from multispike.simulation.problem import prepare
 
 ORDER, THRESHOLD, STEP, ITERATIONS, SMALLEST_START = 3, 0.5, 0.4, 50, 0.5
-_RATIOS, _CONTROL_SEEDS = 5, 70
+_CONTROL_SEEDS = 70
 _FAULT_SHIFT = 1.0  # of the grid's width: how far the fault moves the threshold over the range of N
 
 
@@ -81,6 +81,8 @@ class Contender:
     dimensions: tuple[float, ...]
     ratios: tuple[float, float]  # the range of M/N^exponent, which brackets the transition
     seeds: int
+    resolution: float = 0.12  # at least the width of the interval at that many seeds
+    points: int = 5  # in the range of ratios
 
     @property
     def fault(self) -> float:
@@ -93,13 +95,15 @@ CONTENDERS = {
         "gradient flow", partial(_outcome, _flow), 1, (1e3, 1e6, 1e9, 1e12), (0.005, 1), 80
     ),
     "langevin": Contender(
-        "Langevin dynamics", partial(_outcome, _langevin), 1, (100, 1e3, 3e4), (0.1, 10), 450
+        "Langevin dynamics", partial(_outcome, _langevin), 1, (100, 1e3, 3e4), (0.1, 10), 560, 0.3
     ),
     "sgd": Contender("online SGD", partial(_outcome, _sgd), 1, (1e3, 1e5, 1e7, 1e9), (0.05, 2), 80),
     "power": Contender(
         "power iteration", partial(_outcome, _power), 1, (1e3, 1e6, 1e9, 1e12), (0.015, 0.06), 50
     ),
-    "unfolding": Contender("unfolding", _unfolding, 0.5, (1e2, 1e3, 1e4, 1e6), (0.6, 2.4), 200),
+    "unfolding": Contender(
+        "unfolding", _unfolding, 0.5, (1e2, 1e3, 1e4, 1e6), (0.6, 2.4), 100, points=13
+    ),
 }
 
 
@@ -111,7 +115,7 @@ def measured(lab: Lab, contender: Contender, planned: int, fault: float = 0.0) -
         lab, widest, planned, lambda m: m >= SMALLEST_START * widest.typical_correlation
     )
     for dimension in dimensions:
-        for ratio in np.geomspace(*contender.ratios, _RATIOS):
+        for ratio in np.geomspace(*contender.ratios, contender.points):
             samples = ratio * dimension**contender.exponent
             model = Model(dimension, ORDER, (1,), samples * (dimension / middle) ** -fault)
             rows += [(dimension, ratio, samples, s, contender.outcome(model, s)) for s in seeds]
@@ -155,7 +159,7 @@ def study(lab: Lab) -> Findings:
         check = Check(
             statement="Section 1.4",
             quantity=f"α in M ~ N^α for {contender.name}, one spike at p = 3, N = {span}",
-            prediction=near(contender.exponent, allowance=0.03, resolution=0.2),
+            prediction=near(contender.exponent, allowance=0.03, resolution=contender.resolution),
             estimate=alpha,
             fault=f"samples thinned by N^(−{contender.fault:g})",
             control=fitted_alpha(faulty, "found"),
