@@ -46,7 +46,7 @@ def main():
         (
             f"Path, drawing included: {run.passes} passes, error {error:.0e}, {memory:.0f} MB",
             duration(seconds),
-            f"SciPy RK45: {calls} gradients, error {peer_error:.0e}",
+            f"SciPy RK45, estimated: {calls} gradients, error {peer_error:.0e}",
             duration(calls * peer),
             f"{calls * peer / seconds:.0f}× faster",
         )

@@ -11,10 +11,10 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
-import yaml
 
 import multispike as ms
 from benchmarks.timing import median_times, timed
+from multispike.paper.steps.catalogue import read_catalogue
 
 ROOT = Path(__file__).parent.parent
 SCRATCH = tempfile.TemporaryDirectory()
@@ -50,9 +50,9 @@ def stored(order, rank, dimension):
     return lambda: ms.simulate(model, noise="stored", device="cpu", **options), limit
 
 
-def lazy(order, rank, dimension):
+def drawn(noise, order, rank, dimension):
     model, options = model_of(dimension, order, rank)
-    return lambda: ms.simulate(model, **options), against(
+    return lambda: ms.simulate(model, noise=noise, **options), against(
         lambda: ms.simulate(model, noise="none", **options)
     )
 
@@ -114,7 +114,8 @@ def loading(points):
 @functools.cache
 def core_clock():
     """A counter of the seconds spent stepping, integrating or sampling."""
-    from multispike.methods.flow import Solver
+    from multispike.methods.discrete import DiscreteStepper
+    from multispike.methods.flow import FlowStepper
     from multispike.mixtures import reference as precise
     from multispike.mixtures.landscape import Landscape
     from multispike.model import reference, stiefel
@@ -130,7 +131,8 @@ def core_clock():
         return wrapper
 
     for owner, method in (
-        (Solver, "step"),
+        (FlowStepper, "step"),
+        (DiscreteStepper, "step"),
         (Landscape, "slope"),
         (Landscape, "true_slope"),
         (Landscape, "hessian"),
@@ -154,7 +156,7 @@ def study(name, effort):
     return work, lambda _: spent[0]
 
 
-_STUDIES = yaml.safe_load((ROOT / "workflow/studies.yaml").read_bytes())
+_STUDIES = read_catalogue(ROOT / "workflow/studies")
 _PASSES, _NOISELESS = "drawing, and reading it each pass", "the noiseless flow"
 # Name: the case, its usual size and one with ten times the work, and what it is held against.
 CASES = {
@@ -175,12 +177,16 @@ CASES = {
         )
     },
     **{
-        f"lazy, p = {order}, r = {rank}; N": (
-            functools.partial(lazy, order, rank),
+        f"{noise}, p = {order}, r = {rank}; N": (
+            functools.partial(drawn, noise, order, rank),
             (7 * 10**4, 7 * 10**5),
             _NOISELESS,
         )
-        for order, rank in ((2, 3), (2, 16), (3, 1), (3, 4), (3, 16), (4, 4), (5, 2))
+        for noise, shapes in (
+            ("lazy", ((2, 3), (2, 16), (3, 1), (3, 4), (3, 16), (4, 4), (5, 2))),
+            ("asymptotic", ((3, 16), (4, 4), (9, 3))),
+        )
+        for order, rank in shapes
     },
     "ensemble; seeds": (ensemble, (25, 250), "one core's time over the cores"),
     "fit, p = 3, r = 4; N": (functools.partial(fit, 3), (190, 410), "the unfolding's Gram matrix"),

@@ -22,7 +22,7 @@ def critical(dimension, order, rank):
 
 
 def ours(model, end, seed, **options):
-    return ms.simulate(model, seed=seed, times=np.linspace(0, end, 201), **options)
+    return ms.simulate(model, seed=seed, noise="lazy", times=np.linspace(0, end, 201), **options)
 
 
 def peer(model, end, seed):
@@ -79,7 +79,7 @@ def cost_row(model, end, **options):
     seconds, runs = median_seconds(functools.partial(ours, **options), model, end, seeds)
     typical = sorted(runs.values(), key=lambda run: run.rows)[len(runs) // 2]
     memory = peak_megabytes(
-        f"ms.simulate(ms.{model}, seed={typical.seed}, t_end={end}, **{options})"
+        f"ms.simulate(ms.{model}, seed={typical.seed}, noise='lazy', t_end={end}, **{options})"
     )
     sizes = f"{model.dimension:g}", model.order, model.rank
     noise_time = f"{model.snrs[0] * end / model.samples**0.5:.3g}"

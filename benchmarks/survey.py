@@ -14,7 +14,7 @@ from benchmarks.timing import duration, process_cost, python, show
 
 PYTHON, MULTISPIKE = [sys.executable], [Path(sys.executable).with_name("multispike")]
 SNAKEMAKE = [*PYTHON, "-m", "snakemake", "--cores", "all", "--quiet", "all"]
-IMPORTS = "import numba, scipy.integrate"
+IMPORTS = "import numba, scipy.optimize"
 
 
 def main():

@@ -1,17 +1,36 @@
 """Every example in the manual runs."""
 
+import inspect
 import re
 import shlex
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from helpers import ROOT
 
+import multispike as ms
+from multispike.paper.steps.pages import headline
+from multispike.simulation.grid import MODEL_KEYS
+from multispike.simulation.options import DECLARED
 from multispike.cli import main
 from multispike.paper.steps.config import parse_config
 from multispike.paper.steps.config_file import read_config
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_readme_says_what_the_claims_table_says():
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    assert headline(pd.read_csv(ROOT / "figures/claims.csv")) in readme
+
+
+def test_the_manual_lists_every_option_and_public_name():
+    api, keys = ((ROOT / name).read_text(encoding="utf-8") for name in ("docs/api.md", "config/README.md"))
+    keywords = {*DECLARED, *inspect.signature(ms.prepare).parameters} - {"options"}
+    assert [name for name in keywords if f"`{name}`" not in api] == []
+    assert [name for name in (*DECLARED, *MODEL_KEYS) if f"`{name}`" not in keys] == []
+    assert [name for name in ms.__all__ if f"ms.{name}" not in api] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -51,7 +51,8 @@ def test_a_run_of_format_version_1_keeps_every_field_and_gains_the_new_ones(tmp_
     _, saved = storage.read(DATA / "run_v1.npz")
     ms.load(DATA / "run_v1.npz").save(tmp_path / "again.npz")
     for run in map(ms.load, (DATA / "run_v1.npz", tmp_path / "again.npz")):
-        for name in saved.keys() - {"model"}:
+        assert run.stop == saved["stop"]
+        for name in saved.keys() - {"model", "stop"}:
             np.testing.assert_equal(getattr(run, name), saved[name])
         assert (run.method, run.outcome) == (ms.GradientFlow(), "recovered")
         assert run.model.weights == run.model.snrs

@@ -1,5 +1,7 @@
 """The decorators that compile a kernel, and cache it on disk where that is possible."""
 
+import functools
+import logging
 import sys
 import zlib
 from collections.abc import Callable
@@ -10,8 +12,15 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.registry import cpu_target
+from numba.core.types import unliteral
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+@functools.cache
+def _say_why_it_waits() -> None:
+    if (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules:
+        logging.getLogger("multispike").warning("Compiling kernels. This takes some seconds, once.")
 
 
 class _OptionalCache(FunctionCache):
@@ -19,7 +28,7 @@ class _OptionalCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            return super().load_overload(sig, target_context) or _say_why_it_waits()
         except Exception:  # unpickling damaged bytes can raise anything
             self.disable()
             with suppress(OSError):
@@ -43,7 +52,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     # Numba notices edits to a kernel's own file only. The name keys its cache, so putting the
     # checksum there also retires kernels that call into an edited file.
     function.__qualname__ += f"_{_SOURCES:08x}"
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = _jit(function, nogil=True)
     compiled._cache = _cache_of(function)
     return compiled
 
@@ -55,7 +64,17 @@ def elementwise(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-inline = numba.njit(inline="always", error_model="numpy")
+def inline(function: Callable[..., Any]) -> Any:
+    """For a helper of kernels that allocates nothing. LLVM inlines it sooner than Numba."""
+    return _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def _jit(function: Callable[..., Any], **options: bool) -> Any:
+    compiled: Any = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
+    template = compiled.get_call_template
+    # Numba would compile a function again for each constant that it is called with.
+    compiled.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
+    return compiled
 
 
 def cache_marker(name: str) -> Path | None:

@@ -46,7 +46,8 @@ def gather_fibres(
         if len(head) == 0:  # a linear form is a single fibre
             if fibre == 0:
                 shapes[0, 0], shapes[0, 1], shapes[0, 2], longest = variables, 1, 1, variables
-                products[0, :count] = 1
+                for k in range(count):
+                    products[0, k] = 1
         elif head[0] < variables:
             most, last = fibre_orderings(head)
             shapes[fibre, 0], longest = head[-1] + 1, max(longest, head[-1] + 1)
@@ -110,11 +111,11 @@ def condition(
     This is Matheron's rule. `errors` is a fresh draw of the observation errors, and is overwritten.
     """
     count = len(errors)
-    for adjoint in (False, True):  # as literals, the flags would compile `sweep` twice
+    for adjoint in (False, True):
         sweep(form, shape, points, errors, adjoint)
         if not adjoint:
             gap = np.zeros((1, padded(count)))
-            solve_lower(gap, factor, errors.reshape(1, count), np.intp(0), count)
+            solve_lower(gap, factor, errors.reshape(1, count), 0, count)
             for k in range(count):
                 gap[0, k] = known[k] - gap[0, k]
             solve_transposed(factor, count, gap)

@@ -131,7 +131,7 @@ def solve_coupled(
     add_product(residual, inside, basis, (0, span), (0, width))
 
 
-@inline
+@kernel
 def known_hessian(point: Array, gradient: Array, span: int, order: int) -> Array:
     """What the gradients reveal of the noise's Hessian H: at order 2, they are H @ u."""
     hessian = np.zeros((span, span))

@@ -74,7 +74,7 @@ def fill_overlaps(out: Array, vectors: Array, others: Array, first: int, end: in
 def overlaps(vectors: Array, others: Array, count: int) -> Array:
     """vectors @ others[:count].T, padded."""
     result = np.zeros((len(vectors), padded(count)))
-    fill_overlaps(result, vectors, others, np.intp(0), count)
+    fill_overlaps(result, vectors, others, 0, count)
     return result
 
 

@@ -27,7 +27,7 @@ def advance(index: Array) -> None:
     index[place] += 1
 
 
-@inline
+@kernel
 def first_index(length: int, leading: int) -> Array:
     index = np.zeros(length, np.int64)
     index[0] = leading

@@ -70,7 +70,7 @@ def likeness_of(queries: Array, memory: Memory, missed: Array) -> tuple[Likeness
     """With room for the queries to become points themselves."""
     shape = (len(queries), padded(memory.size + len(queries)))
     likeness = Likeness(np.zeros(shape), np.zeros(shape), np.zeros(shape), missed)
-    return likeness, extend_likeness(likeness, queries, memory, np.intp(0))
+    return likeness, extend_likeness(likeness, queries, memory, 0)
 
 
 @kernel

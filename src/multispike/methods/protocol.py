@@ -1,4 +1,4 @@
-"""What the simulation asks of an algorithm. This module loads no numerics."""
+"""What the simulation asks of an algorithm. Numerics load on use."""
 
 from __future__ import annotations
 
@@ -29,6 +29,19 @@ class Course:
     rng: Generator  # the method's own stream
     tolerance: float
     threshold: float
+
+    def fitted(self, rows: Array) -> Array:
+        """A padded copy, wide enough for the axes now in use."""
+        from multispike.kernels.rows import widened
+
+        return widened(rows, self.noise.rows)
+
+    def force(self, columns: Array) -> Array:
+        """P(F) at orthonormal columns: minus the Riemannian gradient, as wide as `fitted` rows."""
+        from multispike.kernels.flow import motion_at
+
+        gradient = self.noise.gradient(columns)
+        return motion_at(self.fitted(columns), gradient, self.objective.terms).velocity
 
 
 class Stepper(Protocol):

@@ -72,14 +72,6 @@ class SymmetricTensor:
         _share(work, 0, self.dimension, self.order, len(self.coefficients), self.threads)
         return float(sums[:, 0].sum()), float(sums[:, 1].sum())
 
-    def distance(self, weights: Array, vectors: Array) -> tuple[float, float]:
-        """The Frobenius norms of T/scale − Σ weights[j]·vectors[j]^⊗p and of T/scale."""
-        return math.sqrt(self.powers(weights, vectors)[0]), math.sqrt(self.square)
-
-    def unfolding_gram(self) -> Array:
-        """T₍₁₎T₍₁₎ᵀ over scale², to float32 accuracy."""
-        return Unfolding(self).gram(np.zeros(0), np.zeros((0, self.dimension)))
-
 
 class Unfolding:
     """A tensor's fibres T[head, :], on the device of the array library `xp`: NumPy or CuPy."""
