@@ -32,6 +32,10 @@ RIGHT, VAGUE, WRONG = Estimate(1, 0.9, 1.1, 9), Estimate(1, 0, 2, 9), Estimate(2
         (VAGUE, WRONG, None, "inconclusive"),
         (Estimate(np.nan, np.nan, np.nan, 0), WRONG, None, "inconclusive"),
         (WRONG, WRONG, WRONG, "fails"),
+        (RIGHT, None, None, "holds"),
+        (RIGHT, None, WRONG, "holds as corrected"),
+        (VAGUE, None, None, "inconclusive"),
+        (WRONG, None, None, "fails"),
     ],
 )
 def test_verdicts(estimate, control, printed, verdict):
@@ -41,12 +45,18 @@ def test_verdicts(estimate, control, printed, verdict):
         quantity="",
         prediction=one,
         estimate=estimate,
-        fault="",
+        fault="planted" if control else "",
         control=control,
         printed=printed and Printed("", one, printed),
     )
     assert check.row()["verdict"] == verdict
-    assert check.row()["control"] == ("rejected" if control is WRONG else "missed")
+    assert check.row()["control"] == {WRONG: "rejected", VAGUE: "missed", None: "none"}[control]
+
+
+@pytest.mark.parametrize("half", [{"fault": "planted"}, {"control": WRONG}])
+def test_a_fault_and_its_control_come_together(half):
+    with pytest.raises(ValueError, match="or neither"):
+        Check(statement="", quantity="", prediction=near(1), estimate=RIGHT, **half)
 
 
 def test_intervals_match_scipy(rng):
@@ -109,7 +119,7 @@ def test_lazy_noise_passes_where_its_planted_faults_do_not(name, effort):
 def test_the_committed_table_covers_every_study_and_rejects_every_fault():
     claims = pd.read_csv(ROOT / "figures/claims.csv")
     assert set(claims.study) == set(read_catalogue(ROOT / "workflow/studies"))
-    assert (claims.control == "rejected").all()
+    assert claims.control.isin(["rejected", "none"]).all()
     assert (ROOT / "figures/claims.tex").read_text(encoding="utf-8").isascii()
 
 

@@ -69,42 +69,53 @@ class Printed:
     prediction: Prediction
     estimate: Estimate
 
+    @property
+    def verdict(self) -> Verdict:
+        return self.prediction.judge(self.estimate)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
     """One row of the claims table.
 
     `control` is the same measurement with the planted `fault`; the same prediction judges it.
-    Where the fault lies in the statement instead, `faulty_prediction` does.
+    Where the fault lies in the statement instead, `faulty_prediction` does. A check has no control
+    where no fault has a meaning. `ours` marks a check of this package, and of no paper.
     """
 
     statement: str
     quantity: str
     prediction: Prediction
     estimate: Estimate
-    fault: str
-    control: Estimate
+    fault: str = ""
+    control: Estimate | None = None
     printed: Printed | None = None
     faulty_prediction: Prediction | None = None
+    ours: bool = False
+
+    def __post_init__(self) -> None:
+        if bool(self.fault) != (self.control is not None):
+            raise ValueError(f"{self.statement}: give a fault and its control, or neither")
 
     @property
     def control_rejected(self) -> bool:
-        return (self.faulty_prediction or self.prediction).judge(self.control) is Verdict.FAILS
+        prediction = self.faulty_prediction or self.prediction
+        return self.control is not None and prediction.judge(self.control) is Verdict.FAILS
 
     @property
     def verdict(self) -> Verdict:
         verdict = self.prediction.judge(self.estimate)
         if verdict is not Verdict.HOLDS:
             return verdict
-        if not self.control_rejected:  # a check that cannot fail shows nothing
+        if self.control and not self.control_rejected:  # a check that cannot fail shows nothing
             return Verdict.INCONCLUSIVE
         if self.printed is None:
             return verdict
-        as_printed = self.printed.prediction.judge(self.printed.estimate)
+        as_printed = self.printed.verdict
         return Verdict.HOLDS_AS_CORRECTED if as_printed is Verdict.FAILS else as_printed
 
     def row(self) -> dict[str, object]:
-        printed = self.printed
+        printed, control = self.printed, self.control
         return {
             "statement": self.statement,
             "quantity": self.quantity,
@@ -115,14 +126,16 @@ class Check:
             "high": self.estimate.high,
             "sample_size": self.estimate.size,
             "verdict": str(self.verdict),
-            "control": "rejected" if self.control_rejected else "missed",
+            "control": "rejected" if self.control_rejected else "missed" if control else "none",
             "fault": self.fault,
-            "control_estimate": self.control.value,
+            "control_estimate": control.value if control else math.nan,
             "printed_form": printed.form if printed else "",
             "printed_prediction": str(printed.prediction) if printed else "",
             "printed_estimate": printed.estimate.value if printed else math.nan,
+            "printed_verdict": str(printed.verdict) if printed else "",
+            "ours": self.ours,
             "tolerance": self.estimate.tolerance,
-            "control_tolerance": self.control.tolerance,
+            "control_tolerance": control.tolerance if control else math.nan,
             "printed_tolerance": printed.estimate.tolerance if printed else math.nan,
         }
 
