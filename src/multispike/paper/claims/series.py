@@ -33,3 +33,8 @@ def band(panel: str, series: str, x: ArrayLike, estimates: Sequence[Estimate]) -
 
 def stacked(*parts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
+
+
+def log_curve(panel: str, series: str, x: ArrayLike, y: ArrayLike) -> pd.DataFrame:
+    """Deterministic values on a logarithmic axis, which may move by 1%."""
+    return curve(panel, series, x, y, tolerance=0.01 * np.abs(y))

@@ -1,137 +1,105 @@
-"""Short steps return to the ravine, Polyak steps move along it, and together they contract."""
+"""The proofs' own epochs, with mismatched weights and the true tube, until the core."""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 
-from multispike.mixtures import Mixture, descend
 from multispike.mixtures.clusters import Clusters
-from multispike.mixtures.descent import METHODS, step
+from multispike.mixtures.descent import DIGITS
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.ravine import onto_ravine
-from multispike.paper.claims.estimates import Estimate, computed, worst_error
+from multispike.paper.claims.estimates import Estimate, fitted_exponent, worst_error
 from multispike.paper.claims.lab import Lab
-from multispike.paper.claims.mixtures.setups import default_landscape, tangential, unit
+from multispike.paper.claims.mixtures.setups import (
+    at_least,
+    default_landscape,
+    on_ravine,
+    tangents,
+    tilted,
+)
+from multispike.paper.claims.mixtures.tube import (
+    CONTRACTION,
+    KAPPA,
+    RADII,
+    TAU,
+    polyak_step,
+    quartic_contraction,
+    radius,
+    short_step,
+)
 from multispike.paper.claims.series import curve, stacked
-from multispike.paper.claims.verdict import Check, Findings, Prediction, near
-from multispike.support.arrays import Array
+from multispike.paper.claims.verdict import Check, Findings
 
-_EPOCHS = 28  # every instance takes more to reach 1e-20
+MISMATCH = 1e-14
+_MOST_EPOCHS, _MOST_STEPS = 15, 200
+
+Step = Callable[[Landscape, Clusters], Clusters]
 
 
-def attraction_check(landscape: Landscape, point: Clusters) -> Check:
-    values, vectors = np.linalg.eigh(landscape.hessian(point.at(0 * point.offsets)))
-    normal = slice(-point.teacher.means.size, None)
+def settle(landscape: Landscape, state: Clusters) -> tuple[list[Clusters], bool]:
+    """The iterates of short steps until the tube or the core, and whether it is the core."""
+    path = [state]
+    while True:
+        point = onto_ravine(landscape, path[-1])
+        in_core = point.dispersion <= KAPPA * MISMATCH ** (2 / 3)
+        in_tube = np.linalg.norm(path[-1].offsets - point.offsets) <= TAU * point.dispersion**1.5
+        if in_core or in_tube or len(path) > _MOST_STEPS:
+            return path, in_core
+        path.append(short_step(landscape, path[-1]))
 
-    def worst_factor(size: float) -> Estimate:
-        """Of the distance to the ravine, over one short step from each normal direction."""
-        factors = []
-        for direction in vectors.T[normal]:
-            before = point.at(point.offsets + 1e-6 * direction.reshape(point.offsets.shape))
-            after = before.at(before.offsets - size * landscape.slope(before).gradient)
-            factors.append(
-                np.linalg.norm(after.offsets - onto_ravine(landscape, after).offsets) / 1e-6
-            )
-        return worst_error(factors)
 
-    size = 1 / point.weights.max()
+def epochs(landscape: Landscape, state: Clusters, first_step: Step) -> pd.DataFrame:
+    """One row for each epoch that ends outside the core. One that never ends has no ratio."""
+    rows = []
+    for _ in range(_MOST_EPOCHS):
+        path, in_core = settle(landscape, first_step(landscape, state))
+        if in_core:
+            break
+        ratio = radius(path[-1]) / radius(state) if len(path) <= _MOST_STEPS else np.nan
+        predicted = quartic_contraction(landscape, onto_ravine(landscape, state))
+        rows.append((ratio, predicted, len(path) - 1))
+        state = path[-1]
+    return pd.DataFrame(rows, columns=["ratio", "predicted", "steps"])
+
+
+def rate_check(run: pd.DataFrame, crawl: pd.DataFrame) -> Check:
+    def gap(table: pd.DataFrame) -> Estimate:
+        return worst_error((table.ratio - table.predicted).to_numpy(), 1e-4)
+
     return Check(
-        statement="Mixtures: attraction",
-        quantity="factor by which a short step shrinks the distance to the ravine, against 1 − ηλ⁺(H)",
-        prediction=near(1 - size * values[normal][0], allowance=0.005),
-        estimate=worst_factor(size),
-        fault="η beyond 2/λmax",
-        control=worst_factor(2.2 / values[-1]),
+        statement="Mixtures: epochs, Eqs. (84) to (91)",
+        quantity="largest gap of an epoch's factor on ‖μ − μ*‖ from √(1 − 7cos²θ/16) < 1, "
+        "until the core, for Δ = 10⁻¹⁴",
+        prediction=CONTRACTION,
+        estimate=gap(run),
+        fault="a short step for the Polyak step",
+        control=gap(crawl),
     )
 
 
-def contraction_error(landscape: Landscape, point: Clusters, beside: Array | float = 0.0) -> float:
-    """A Polyak step's contraction along the ravine, less √(1 − 7cos²θ/16) at the ravine's point."""
-    cosine = (unit(landscape.slope(point).gradient) * unit(point.offsets)).sum()
-    start = point.at(point.offsets + beside)
-    loss, gradient = landscape.slope(start)[:2]
-    end = start.offsets - loss / np.square(gradient).sum() * gradient
-    before, after = (np.linalg.norm(tangential(point, each)) for each in (start.offsets, end))
-    return float(after / before - np.sqrt(1 - 7 * cosine**2 / 16))
-
-
-def two_student_picture() -> pd.DataFrame:
-    """Level sets, ravine, tube and iterates for one teacher at 0 and weights 0.35 and 0.65."""
-    state = Clusters(
-        Mixture([0], [1]), np.zeros(2, int), np.array([[1.1], [-0.1]]), np.array([0.35, 0.65])
+def locality_check(landscape: Landscape, starts: list[Clusters]) -> Check:
+    paths = [settle(landscape, polyak_step(landscape, each))[0] for each in starts]
+    return Check(
+        statement="Mixtures: epochs stay local",
+        quantity="exponent of the largest ‖μ − μ*‖ within an epoch, in that at its start",
+        prediction=at_least(1),
+        estimate=fitted_exponent(RADII, [max(map(radius, path)) for path in paths]),
     )
-    landscape, normal = Landscape(state, 10), unit(state.weights)
-    axes, parts = np.array([[normal[1], -normal[0]], normal]), []
-
-    def excess(radius: float, ray: Array, level: float) -> float:
-        return landscape.slope(state.at(radius * ray[:, None])).loss - level
-
-    def line(name: str, points: Array) -> None:
-        parts.append(curve("landscape", name, *np.transpose(points), tolerance=1e-4))
-
-    for level in (1e-4, 1e-3, 1e-2, 5e-2):
-        angles = np.linspace(0, 2 * np.pi, 97)
-        rays = np.column_stack([np.cos(angles), level**0.25 * np.sin(angles)]) @ axes
-        line(
-            f"guide: {level:g}",
-            np.array([brentq(excess, 0, 9, (ray, level)) * ray for ray in rays]),
-        )
-    ravine = [
-        onto_ravine(landscape, state.at(each * axes[0][:, None]))
-        for each in np.linspace(-1.2, 1.2, 40)
-    ]
-    centre = np.array([each.offsets[:, 0] for each in ravine])
-    width = 0.3 * np.outer([each.dispersion**1.5 for each in ravine], normal)
-    line("theory: ravine", centre)
-    line(r"theory: tube, $\tau$ = 0.3", np.vstack([centre + width, [[np.nan] * 2], centre - width]))
-    iterates = [state]
-    for _ in range(24):
-        iterates.append(
-            step(iterates[-1], landscape.slope(iterates[-1]), METHODS["polyak"], False)[0]
-        )
-    line("steps: iterates", np.array([each.offsets[:, 0] for each in iterates]))
-    return stacked(*parts)
 
 
 def study(lab: Lab) -> Findings:
-    landscape = default_landscape(lab)
-    state = landscape.start
-    draws = lab.rng.standard_normal((8, *state.offsets.shape))
-    points = [
-        onto_ravine(landscape, state.at(1e-3 * unit(tangential(state, each)))) for each in draws
-    ]
-    outside = 1e-4 * unit(state.offsets - tangential(state, state.offsets))
-
-    path = descend(state.teacher, state.student)
-    crawl = descend(state.teacher, state.student, method="gd", max_calls=len(path.losses))
-    ends = np.flatnonzero(path.long_steps)[: _EPOCHS + 1]
-
-    def rate(distances: Array) -> Estimate:
-        return computed((distances[ends[-1]] / distances[ends[-11]]) ** 0.1, rounding=0.02, size=10)
-
-    checks = [
-        attraction_check(landscape, points[0]),
-        Check(
-            statement="Mixtures: Polyak contraction",
-            quantity="largest difference of the contraction on the ravine from √(1 − 7cos²θ/16)",
-            prediction=Prediction(high=0.005),
-            estimate=worst_error([contraction_error(landscape, each) for each in points], 1e-6),
-            fault="start outside the tube",
-            control=worst_error([contraction_error(landscape, each, outside) for each in points]),
-        ),
-        Check(
-            statement="Mixtures: epoch rate",
-            quantity="mean ratio of distances over ten late epochs; linear convergence keeps it below 0.9",
-            prediction=Prediction(high=0.9),
-            estimate=rate(path.distances),
-            fault="gradient descent, for as many calls",
-            control=rate(crawl.distances),
-        ),
-    ]
-    epochs, ratios = np.arange(1, len(ends)), np.exp(np.diff(np.log(path.distances[ends])))
+    landscape = default_landscape(lab, DIGITS)
+    (along,) = tangents(lab, landscape.start, 1)
+    starts = [tilted(on_ravine(landscape, each * along), MISMATCH) for each in RADII]
+    run, crawl = (epochs(landscape, starts[-1], each) for each in (polyak_step, short_step))
+    index = run.index + 1
     figure = stacked(
-        curve("rate", "steps: measured", epochs, ratios, tolerance=0.05),
-        curve("rate", "theory: best case, 3/4", epochs[[0, -1]], 0.75, tolerance=0),
-        curve("steps", "steps: measured", epochs, np.diff(ends) - 1, tolerance=5),
+        curve("rate", "dots: measured", index, run.ratio, tolerance=1e-3),
+        curve(
+            "rate", r"theory: $\sqrt{1 - 7\cos^2\theta/16}$", index, run.predicted, tolerance=1e-3
+        ),
+        curve("steps", "steps: measured", index, run.steps, tolerance=1),
     )
-    return Findings(checks, {"mixture_epochs": figure, "mixture_landscape": two_student_picture()})
+    checks = [rate_check(run, crawl), locality_check(landscape, starts)]
+    return Findings(checks, {"mixture_epochs": figure})

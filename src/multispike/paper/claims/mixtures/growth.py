@@ -1,105 +1,132 @@
 """The loss grows at fourth order along the ravine, and at second order across it."""
 
-import numpy as np
+from dataclasses import replace
 
-from multispike.mixtures import Mixture, loss_and_gradient
+import numpy as np
+import pandas as pd
+
+from multispike.mixtures import loss_and_gradient
 from multispike.mixtures.clusters import Clusters
+from multispike.mixtures.instances import instance
 from multispike.mixtures.landscape import Landscape
-from multispike.mixtures.ravine import onto_ravine
-from multispike.paper.claims.estimates import Estimate, computed, fitted_exponent
+from multispike.paper.claims.estimates import Estimate, fitted_exponent
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.mixtures.setups import (
     SLOPE_ALLOWANCE,
+    at_least,
     default_landscape,
+    normal,
+    on_ravine,
     tangential,
+    tangents,
     unit,
 )
-from multispike.paper.claims.series import curve, stacked
-from multispike.paper.claims.verdict import Check, Findings, Prediction, Printed, near
+from multispike.paper.claims.series import log_curve, stacked
+from multispike.paper.claims.verdict import Check, Findings, near
+from multispike.support.arrays import Array
 
 # Weights match only to rounding, which shifts the ravine by 1e-17. Fourth powers must dwarf that.
 DISTANCES = np.geomspace(2e-3, 2e-2, 6)
 
 
-def one_teacher_constant(offset: float) -> Estimate:
-    """L/(Σπᵢμᵢ²)² for two students at ±offset."""
-    loss = loss_and_gradient(Mixture([0], [1]), Mixture([-offset, offset], [0.5, 0.5])).loss
-    return computed(loss / offset**4, rounding=1e-6)
+def profile(landscape: Landscape, points: list[Clusters]) -> Array:
+    """L, ‖g‖ and D at each point, as [quantity, point]."""
+    slopes = [landscape.slope(each) for each in points]
+    norms = [np.linalg.norm(each.gradient) for each in slopes]
+    return np.array([[each.loss for each in slopes], norms, [each.dispersion for each in points]])
 
 
-def distance_after_step(landscape: Landscape, state: Clusters) -> float:
-    moved = state.at(state.offsets - landscape.slope(state).gradient / state.weights.max())
-    return float(np.linalg.norm(moved.offsets - onto_ravine(landscape, moved).offsets))
+def straight_profile(landscape: Landscape, direction: Array) -> Array:
+    return profile(landscape, [landscape.start.at(each * direction) for each in DISTANCES])
+
+
+def growth_checks(along: Array, across: Array, flat: Array) -> list[Check]:
+    def check(statement: str, name: str, order: int, values: Array) -> Check:
+        return Check(
+            statement=f"Mixtures: {statement}",
+            quantity=f"exponent in the distance along the ravine of {name}, least of 4 directions",
+            prediction=near(order, allowance=SLOPE_ALLOWANCE),
+            estimate=fitted_exponent(DISTANCES, values),
+        )
+
+    return [
+        replace(
+            check("Theorem 9, Eq. (53)", "L", 4, along[0]),
+            fault="across the ravine",
+            control=fitted_exponent(DISTANCES, across[0]),
+        ),
+        replace(
+            check("Eqs. (54), (61)", "‖g‖", 3, along[1]),
+            fault="along the flat tangent space",
+            control=fitted_exponent(DISTANCES, flat[1]),
+        ),
+        check("Eqs. (52), (59)", "D", 2, along[2]),
+    ]
+
+
+def projection_check(landscape: Landscape) -> Check:
+    state = landscape.start
+    starts = [each * unit(state.offsets) for each in DISTANCES]
+    ends = [on_ravine(landscape, each).offsets for each in starts]
+
+    def remainder(averaging: Array) -> Estimate:
+        linear = [tangential(state, each, averaging) for each in starts]
+        return fitted_exponent(DISTANCES, np.linalg.matrix_norm(np.subtract(ends, linear)))
+
+    return Check(
+        statement="Mixtures: Eqs. (51), (58), (65)",
+        quantity="exponent in ‖μ − μ*‖ of the gap between the projections on the ravine and on T",
+        prediction=at_least(2),
+        estimate=remainder(state.averaging),
+        fault="unweighted averages",
+        control=remainder(state.membership.astype(float)),
+    )
+
+
+def one_teacher_check(lab: Lab) -> Check:
+    """The bound's constant is unspecified, so this asks whether the best one tends to zero."""
+    state = instance(2, 1, 5, seed=lab.seed()).centred()
+
+    def exponent(scales: Array) -> Estimate:
+        offsets = [each * unit(state.offsets) for each in scales]
+        losses = [loss_and_gradient(state.teacher, state.at(each).student).loss for each in offsets]
+        moments = [np.linalg.norm(each.T * state.weights @ each, 2) for each in offsets]
+        return fitted_exponent(moments, losses)
+
+    return Check(
+        statement="Mixtures: Proposition 11",
+        quantity="exponent of L in the largest Σπᵢ⟨μᵢ, v⟩² over unit v, as centred means shrink",
+        prediction=near(2, allowance=SLOPE_ALLOWANCE),
+        estimate=exponent(DISTANCES),
+        fault="means far from the teacher, at distances 30 to 60",
+        control=exponent(np.array([30.0, 60.0])),
+    )
+
+
+def growth_figure(along: Array, across: Array) -> pd.DataFrame:
+    panels = {
+        "loss": {"along": (along[0], 4), "across": (across[0], 2)},
+        "gradient": {"along": (along[1], 3), "across": (across[1], 1)},
+        "dispersion": {"along": (along[2], 2)},
+    }
+    parts = []
+    for panel, series in panels.items():
+        for name, (values, order) in series.items():
+            guide = values[0] * (DISTANCES / DISTANCES[0]) ** order
+            parts.append(log_curve(panel, f"dots: {name}", DISTANCES, values))
+            parts.append(log_curve(panel, f"theory: slope {order}", DISTANCES, guide))
+    return stacked(*parts)
 
 
 def study(lab: Lab) -> Findings:
     landscape = default_landscape(lab)
-    state = landscape.start
-    along = unit(tangential(state, state.offsets))
-    across = unit(state.offsets - tangential(state, state.offsets))
-    ravine = [onto_ravine(landscape, state.at(each * along)) for each in DISTANCES]
-    losses, gradients = zip(*(landscape.slope(point)[:2] for point in ravine), strict=True)
-    norms, dispersions = (
-        np.linalg.norm(gradients, axis=(1, 2)),
-        [each.dispersion for each in ravine],
-    )
-    steep = [landscape.slope(state.at(each * across)).loss for each in DISTANCES]
-    flat = [np.linalg.norm(landscape.slope(state.at(each * along)).gradient) for each in DISTANCES]
-    beside = [
-        point.at(point.offsets + each**3 * across)
-        for point, each in zip(ravine, DISTANCES, strict=True)
-    ]
-    left, strayed = (
-        [distance_after_step(landscape, each) for each in points] for points in (ravine, beside)
-    )
-
-    quarter, fourth_order = near(0.25, allowance=0.01), near(4, allowance=SLOPE_ALLOWANCE)
+    directions = tangents(lab, landscape.start, 4)
+    paths = [[on_ravine(landscape, size * each) for size in DISTANCES] for each in directions]
+    along = np.min([profile(landscape, each) for each in paths], axis=0)
+    across = straight_profile(landscape, normal(landscape.start))
     checks = [
-        *(
-            Check(
-                statement="Mixtures: quartic growth",
-                quantity=f"exponent of {name} in the distance along the ravine",
-                prediction=near(exponent, allowance=SLOPE_ALLOWANCE),
-                estimate=fitted_exponent(DISTANCES, values),
-                fault=fault,
-                control=fitted_exponent(DISTANCES, faulty),
-            )
-            for name, exponent, values, fault, faulty in (
-                ("L", 4, losses, "across the ravine", steep),
-                ("‖g‖", 3, norms, "along the flat tangent space", flat),
-                ("D", 2, dispersions, "norms for squared norms", np.sqrt(dispersions)),
-            )
-        ),
-        Check(
-            statement="Mixtures: one-teacher bound",
-            quantity="L/(Σπᵢ⟨μᵢ, v⟩²)² for bounded means, ±0.01",
-            prediction=quarter,
-            estimate=one_teacher_constant(0.01),
-            fault="means ±6",
-            control=one_teacher_constant(6),
-            printed=Printed(
-                "bounded weights suffice; means ±60", Prediction(low=1e-3), one_teacher_constant(60)
-            ),
-        ),
-        Check(
-            statement="Mixtures: Eq. (79)",
-            quantity="exponent of the distance to the ravine after a short step from it",
-            prediction=fourth_order,
-            estimate=fitted_exponent(DISTANCES, left),
-            fault="start beside the ravine",
-            control=fitted_exponent(DISTANCES, strayed),
-            printed=Printed(
-                "η‖g‖ ≤ ρη‖y − μ*‖³ for any small ρ",
-                Prediction(low=3 + SLOPE_ALLOWANCE),
-                fitted_exponent(DISTANCES, norms),
-            ),
-        ),
+        *growth_checks(along, across, straight_profile(landscape, directions[0])),
+        projection_check(landscape),
+        one_teacher_check(lab.stream("one teacher")),
     ]
-    series = {"$L$ across the ravine": steep, "$D$": dispersions, r"$\|g\|$": norms, "$L$": losses}
-    figure = stacked(
-        *(
-            curve("growth", f"steps: {name}", DISTANCES, values, tolerance=1e-3 * np.array(values))
-            for name, values in series.items()
-        )
-    )
-    return Findings(checks, {"mixture_growth": figure})
+    return Findings(checks, {"mixture_growth": growth_figure(along, across)})
