@@ -16,7 +16,8 @@ from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.verdict import Check, Printed, near
 from multispike.paper.steps.catalogue import read_catalogue
-from multispike.paper.steps.formats import as_csv, as_markdown, tex_text
+from multispike.paper.steps.formats import as_csv, as_markdown
+from multispike.paper.steps.typeset import tex_text
 
 RIGHT, VAGUE, WRONG = Estimate(1, 0.9, 1.1, 9), Estimate(1, 0, 2, 9), Estimate(2, 1.9, 2.1, 9)
 
@@ -98,7 +99,10 @@ def test_the_exponent_and_its_error_are_calibrated_on_shared_seeds(rng):
     [
         "tensor.equations",
         "lazy.limits",
-        "mixtures.identities",
+        "mixtures.spectrum",
+        "mixtures.perturbation",
+        "mixtures.annulus",
+        "mixtures.landscape",
         "mixtures.growth",
         "mixtures.epochs",
         "mixtures.integration",

@@ -29,9 +29,9 @@ def test_the_figures_agree_with_themselves(copy):
         ("claims", "verdict", lambda _: "fails", True),
         ("claims", "estimate", lambda value: value + 0.05, True),
         ("claims", "tolerance", lambda _: 1e9, True),
-        ("exponents", "cut_short", lambda value: 2 * value, True),
-        ("concentration", "y", lambda value: value + 0.01, True),
-        ("concentration", "y", lambda value: value + 1e-4, False),
+        ("exponents", "runs", lambda value: 2 * value, True),
+        ("mixture_epochs", "y", lambda value: value + 0.01, True),
+        ("mixture_epochs", "y", lambda value: value + 1e-4, False),
     ],
 )
 def test_a_changed_value_is_named(copy, name, column, change, noticed):

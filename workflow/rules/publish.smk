@@ -104,7 +104,10 @@ rule table:
     params:
         step=step(Step.TABLE),
         guarded=GUARDED,
-        settings=lambda wildcards: {"name": wildcards.name},
+        settings=lambda wildcards: {
+            "name": wildcards.name,
+            "figures": {study: list(CATALOGUE[study]["figures"]) for study in PLAN.studies},
+        },
         caption="Intervals hold for the whole claims table at once, with probability 99%.",
     script:
         "../scripts/step.py"

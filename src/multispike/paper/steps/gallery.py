@@ -27,7 +27,8 @@ def main(
         "# Figures\n\nThe workflow writes every file in this folder. [claims.md](claims.md) says "
         "what holds. [exponents.md](exponents.md) has the sample complexity of the flow, and "
         "[thresholds.md](thresholds.md) that of five methods. Error bars are "
-        "those of the claims table, about four standard errors, unless a caption says otherwise.\n"
+        "those of the claims table, about four standard errors, unless a caption says otherwise. "
+        "Points that would hide each other are moved apart sideways.\n"
     )
     storage.write_text(page, "\n".join([opening, *sections]))
     devices, software = set(), []
