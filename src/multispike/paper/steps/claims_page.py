@@ -17,19 +17,19 @@ _MODEL = (
 # By how a row's statement starts: a title, and what is claimed, whatever the verdict.
 _MAIN_RESULTS = {
     "Theorem 1.2": (
-        "Theorem 1.2: every spike is found",
-        "The paper claims that with M ≫ N^(p−1) samples and large N, each of the r estimators ends "
-        "on a spike of its own, up to sign, though not always the one with its index.",
+        "Theorem 1.2: is every spike found?",
+        "The paper claims that with M ≫ N^(p−1) samples and large N, after a long enough time, each "
+        "of the r estimators lies on a spike of its own, up to sign. They may come in any order.",
     ),
     "Theorem 1.4": (
-        "Theorem 1.4: the start decides which estimator finds which spike",
+        "Theorem 1.4: does the start decide which estimator finds which spike?",
         "Score each pair of a spike and an estimator by their signal strengths and their overlap "
         "at the start. Take the best pair, strike out its spike and estimator, and repeat: that is "
         "the greedy selection. The paper claims that (a) its first pair is found with M = N^α "
         "samples for any α > p − 2, and (b) all its pairs with M ≫ N^(p−1).",
     ),
     "Theorem 1.6": (
-        "Theorem 1.6: the spikes are found one at a time",
+        "Theorem 1.6: are the spikes found one at a time?",
         "The paper claims that with M ≫ N^(p−1) the pairs arrive in the greedy order, at times of "
         "order N^((p−2)/2), and that each removes its rivals for good.",
     ),
