@@ -10,12 +10,12 @@ from click.testing import CliRunner
 from helpers import ROOT
 
 import multispike as ms
-from multispike.paper.steps.pages import headline
-from multispike.simulation.grid import MODEL_KEYS
-from multispike.simulation.options import DECLARED
 from multispike.cli import main
 from multispike.paper.steps.config import parse_config
 from multispike.paper.steps.config_file import read_config
+from multispike.paper.steps.pages import headline
+from multispike.simulation.grid import MODEL_KEYS
+from multispike.simulation.options import DECLARED
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -26,7 +26,9 @@ def test_the_readme_says_what_the_claims_table_says():
 
 
 def test_the_manual_lists_every_option_and_public_name():
-    api, keys = ((ROOT / name).read_text(encoding="utf-8") for name in ("docs/api.md", "config/README.md"))
+    api, keys = (
+        (ROOT / name).read_text(encoding="utf-8") for name in ("docs/api.md", "config/README.md")
+    )
     keywords = {*DECLARED, *inspect.signature(ms.prepare).parameters} - {"options"}
     assert [name for name in keywords if f"`{name}`" not in api] == []
     assert [name for name in (*DECLARED, *MODEL_KEYS) if f"`{name}`" not in keys] == []

@@ -95,12 +95,17 @@ def test_unfolding_and_distance_match_the_dense_symmetric_part(rng):
     tensor = SymmetricTensor.mean_of("T", dense[None])
     unfolding = symmetric.reshape(6, -1) / tensor.scale
     np.testing.assert_allclose(
-        Unfolding(tensor).gram(np.zeros(0), np.zeros((0, 6))), unfolding @ unfolding.T, rtol=1e-4, atol=1e-5
+        Unfolding(tensor).gram(np.zeros(0), np.zeros((0, 6))),
+        unfolding @ unfolding.T,
+        rtol=1e-4,
+        atol=1e-5,
     )
     weights, vectors = rng.standard_normal(2), rng.standard_normal((2, 6))
     model = np.einsum("r,ri,rj,rk,rl->ijkl", weights, *[vectors] * 4).reshape(6, -1)
     expected = np.linalg.norm(unfolding - model), np.linalg.norm(unfolding)
-    np.testing.assert_allclose((tensor.powers(weights, vectors)[0], tensor.square), np.square(expected))
+    np.testing.assert_allclose(
+        (tensor.powers(weights, vectors)[0], tensor.square), np.square(expected)
+    )
 
 
 @pytest.mark.parametrize(("dimension", "order"), [*SIZES, (300, 3), (37, 5)])

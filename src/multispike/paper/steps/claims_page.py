@@ -18,8 +18,8 @@ _MODEL = (
 _MAIN_RESULTS = {
     "Theorem 1.2": (
         "Theorem 1.2: is every spike found?",
-        "The paper claims that with M ≫ N^(p−1) samples and large N, after a long enough time, each "
-        "of the r estimators lies on a spike of its own, up to sign. They may come in any order.",
+        "The paper claims that with M ≫ N^(p−1) samples and large N, after a long enough time, "
+        "each of the r estimators lies on a spike of its own, up to sign, in some order.",
     ),
     "Theorem 1.4": (
         "Theorem 1.4: does the start decide which estimator finds which spike?",
