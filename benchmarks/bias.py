@@ -14,12 +14,14 @@ from multispike.noise.asymptotic import SMALLEST_DIMENSION, AsymptoticNoise
 from multispike.paper.claims.asymptotic.ensembles import arrivals, contested
 from multispike.simulation.options import LOOSE
 
-SEEDS, BATCH = 8000, 200
+BATCH = 200
 ENDS = (1.5, 10)  # noise times of the weaker estimator; the last is the default horizon
-CASES = (
-    *((dimension, 3, (2, 1)) for dimension in (300, SMALLEST_DIMENSION)),
-    (SMALLEST_DIMENSION, 3, (10, 1)),
-    *((dimension, 4, (2, 1)) for dimension in (300, SMALLEST_DIMENSION)),
+CASES = (  # N, p, SNRs and the number of seeds
+    (300, 3, (2, 1), 8000),
+    (SMALLEST_DIMENSION, 3, (2, 1), 8000),
+    (SMALLEST_DIMENSION, 3, (10, 1), 8000),
+    (300, 4, (2, 1), 8000),
+    (SMALLEST_DIMENSION, 4, (2, 1), 24_000),
 )
 
 
@@ -41,9 +43,9 @@ def batch(model, first):
 
 def main():
     rows = []
-    for case in CASES:
+    for *case, seeds in CASES:
         model = contested(*case)
-        tasks = (joblib.delayed(batch)(model, first) for first in range(0, SEEDS, BATCH))
+        tasks = (joblib.delayed(batch)(model, first) for first in range(0, seeds, BATCH))
         times = np.vstack(joblib.Parallel(-1)(tasks)) / math.sqrt(model.samples)
         for end in ENDS:
             lazy, ours = np.hsplit(np.where(times <= end, times, np.inf), 2)
@@ -54,16 +56,17 @@ def main():
                 f"{extra.mean():+.3f} ± {stats.sem(extra):.3f}",
             )
             distance = f"{law.statistic.max():.3f}", f"{law.pvalue.min():.2g}"
-            rows.append((*case, f"{end * model.snrs[0]:g}", *shares, *distance))
+            rows.append((*case, seeds, f"{end * model.snrs[0]:g}", *shares, *distance))
             print(*rows[-1], flush=True)
     headers = (
         "N",
         "p",
         "SNRs",
+        "Seeds",
         "Noise time",
         "Lazy share",
         "Bias",
         "Kolmogorov distance",
         "p-value",
     )
-    show(f"Recovery of both spikes, {SEEDS} seeds", headers, rows)
+    show("Recovery of both spikes", headers, rows)
