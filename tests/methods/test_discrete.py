@@ -88,6 +88,23 @@ def test_langevin_has_the_law_of_the_dense_scheme(rng, noise, order):
     assert same_law(runs, dense)
 
 
+def test_langevin_splits_a_step_to_land_on_a_time_and_keeps_its_grid():
+    model = general(9, 3)
+    tensor, spikes, point = (arrays := own_arrays(model)).values()
+    run = ms.simulate(model, method=ms.Langevin(0, 0.1), times=[0.03, 0.2], **arrays)
+    for length in (0.03, 0.07, 0.1):
+        point = dense_step(model, tensor, spikes, point, length)
+    np.testing.assert_allclose(run.estimate, point, atol=1e-5)
+
+
+def test_the_kicks_are_independent_of_the_tensor():
+    """Were they one stream, a step's kick would repeat or cancel the noise's push."""
+    model, method = ms.Model(1e12, 3, (0,), 3, weights=(1,)), ms.Langevin(5e-3, 0.01)
+    options = {"method": method, "start_correlations": [[0]], "t_end": 0.01, "workers": 1}
+    moves = ms.ensemble(model, 100, **options).m_0_0 * 1e6
+    assert moves.var() == pytest.approx(2e-4, rel=0.45)  # η²p/M + 2Tη, to three standard errors
+
+
 def test_langevin_on_asymptotic_noise_agrees_with_lazy_noise():
     model, start = ms.Model(1e12, 3, (1, 1), 2), [[0.5, 0.1], [0, 0.4]]
     options = {"method": ms.Langevin(0.3, 0.05), "start_correlations": start, "times": [0.5, 1.02]}

@@ -98,6 +98,13 @@ def test_a_correlation_that_falls_back_has_not_arrived():
     assert (run.outcome, run.recovered, run.hitting_times[0, 0]) == ("undecided", [], np.inf)
 
 
+def test_a_pair_that_slips_slowly_has_not_arrived():
+    """A minimum near the spike needs m^(2p−4)·(1 − m²) = 1/(pM), so M ≥ 2.309 at p = 10."""
+    for samples, outcome in ((2, "undecided"), (3, "recovered")):
+        run = ms.simulate(ms.Model(1e12, 10, (1,), samples), start_correlations=[[0.99]])
+        assert run.outcome == outcome
+
+
 def test_a_weak_estimator_that_is_pushed_off_its_spike_has_not_arrived():
     model = ms.Model(100, 3, (1,), 1, weights=(0.1, 3))
     run = ms.simulate(model, noise="none", start_correlations=[[0.95, 0.3]])
@@ -144,6 +151,12 @@ def test_a_force_that_grows_suddenly_is_not_taken_for_rest():
     for seed in range(3):
         run = ms.simulate(ms.Model(1e12, 20, (3, 2), 1), seed=seed, noise="none")
         assert run.recovered == run.predicted
+
+
+def test_only_an_exact_saddle_is_a_rest():
+    model = ms.Model(100, 4, (1,), 1)
+    exact, near = (ms.simulate(model, noise="none", start_correlations=[[m]]) for m in (0, 1e-100))
+    assert (exact.outcome, near.outcome) == ("stuck", "recovered")
 
 
 def test_a_default_run_that_has_done_its_work_is_undecided(monkeypatch):

@@ -15,7 +15,7 @@ _LOOK_STEPS = 8  # between two looks
 _LEAP = 0.25  # a step that is this share of the time so far is looked at too
 _SETTLING, _RESTING = 10, 30  # relaxation times
 _ITERATION_RATE = 3.0  # what stands for a relaxation rate where time counts iterations
-_SLIPPING = 1e-3  # a fall by this much shows that a pair has not settled
+_SLIPPING = 10  # tolerances: a fall by this much shows that a pair has not settled
 _STILL = 30  # tolerances
 _SMALLEST_RADIUS = 3e-6  # float32 gradients keep a state from resting more exactly
 _LOST = 0.5  # the size of an estimator's correlations below which it wanders in the noise
@@ -85,7 +85,8 @@ class _Arrival:
         couplings = problem.objective.couplings
         self.rates = _ITERATION_RATE * (couplings > 0) if method.counts_iterations else couplings
         self.needed = min(np.count_nonzero(couplings.any(axis=axis)) for axis in (0, 1))
-        self.groups, self.slack = groups(model), math.inf if method.random else _SLIPPING
+        self.groups = groups(model)
+        self.slack = math.inf if method.random else _SLIPPING * problem.options.tolerance
         # At order 2, overlapping spikes are spanned long before their pairs are final.
         sorting = model.order == 2 and model.spike_overlaps is not None and not method.random
         self.possible = self.needed > 0 and not sorting
@@ -146,7 +147,9 @@ class _Rest:
         model, gradient = self.problem.model, self.stepper.noise_gradient(columns)
         if self.problem.options.method.counts_iterations:
             return _ITERATION_RATE
-        force = motion_at(columns, gradient, self.problem.objective.terms).force
-        forces = np.abs((force * columns).sum(1))
-        slowest = float(forces[forces > 0].min(initial=math.inf))
+        objective = self.problem.objective
+        forces = np.abs((motion_at(columns, gradient, objective.terms).force * columns).sum(1))
+        # A force that has underflowed is not absent.
+        pulled = ((objective.couplings != 0) & (objective.correlations(columns) != 0)).any(0)
+        slowest = float(forces[pulled | (forces > 0)].min(initial=math.inf))
         return min(slowest, timescales.slowest_sorting(model)) if model.order == 2 else slowest
