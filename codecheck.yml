@@ -11,6 +11,8 @@ manifest:
     comment: One verdict per numerical claim of both papers
   - file: figures/exponents.csv
     comment: The fitted exponents of the sample complexity
+  - file: figures/thresholds.csv
+    comment: The same exponent for five methods
   - file: figures/README.md
     comment: Every other figure, with its caption
 

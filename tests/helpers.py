@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import multispike as ms
+from multispike.model import reference
 
 ROOT = Path(__file__).parent.parent
 FIGURE_1 = ms.Model(dimension=1000, order=3, snrs=(3, 2, 1), samples=1000)
@@ -22,6 +23,17 @@ def own_arrays(model, seed=0):
         spikes = spikes @ (vectors * np.sqrt(np.where(values > 1e-12, values, 0))).T
     noise = rng.standard_normal((model.dimension,) * model.order)
     return {"noise": noise, "spikes": spikes, "start": start[:, : model.estimators]}
+
+
+def assert_follows_the_reference(model, device, times):
+    arrays, dimension = own_arrays(model), model.dimension
+    tensor, spikes, start = arrays.values()
+    expected = reference.path(model, tensor, spikes, start, times, tolerance=1e-8)
+    run = ms.simulate(model, times=times, device=device, **arrays)
+    risk = [reference.risk(model, tensor, spikes, point) / dimension for point in expected]
+    np.testing.assert_allclose(run.correlations, spikes.T @ expected / dimension, atol=1e-4)
+    np.testing.assert_allclose(run.risk, risk, atol=1e-4)
+    np.testing.assert_allclose(run.estimate, expected[-1], atol=1e-3)
 
 
 def planted_tensor(dimension, order, weights, noise=0.0, seed=0):

@@ -7,7 +7,7 @@ import weakref
 
 import numpy as np
 import pytest
-from helpers import FIGURE_1, own_arrays
+from helpers import FIGURE_1, assert_follows_the_reference, own_arrays
 from scipy.integrate import quad
 
 import multispike as ms
@@ -21,14 +21,7 @@ TIMES = np.linspace(0, 3, 13)
 @pytest.mark.parametrize(("dimension", "order"), [(21, 2), (19, 3), (9, 4), (5, 5)])
 def test_path_matches_the_plain_implementation(device, dimension, order, rank):
     model = ms.Model(dimension, order, np.linspace(1.5, 0.8, rank), samples=20)
-    arrays = own_arrays(model)
-    tensor, spikes, start = arrays.values()
-    expected = reference.path(model, tensor, spikes, start, TIMES, tolerance=1e-8)
-    run = ms.simulate(model, times=TIMES, device=device, **arrays)
-    risk = [reference.risk(model, tensor, spikes, point) / dimension for point in expected]
-    np.testing.assert_allclose(run.correlations, spikes.T @ expected / dimension, atol=1e-4)
-    np.testing.assert_allclose(run.risk, risk, atol=1e-4)
-    np.testing.assert_allclose(run.estimate, expected[-1], atol=1e-3)
+    assert_follows_the_reference(model, device, TIMES)
 
 
 def test_reference_velocity_is_the_gradient_of_the_risk(rng):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import own_arrays
+from helpers import assert_follows_the_reference, own_arrays
 from scipy import stats
 
 import multispike as ms
@@ -25,14 +25,7 @@ VARIANTS = [
 @pytest.mark.parametrize(("dimension", "order"), [(15, 2), (13, 3), (6, 4)])
 def test_path_matches_the_plain_implementation(device, dimension, order, variant):
     model = ms.Model(dimension, order, (1.5, 1, 0.8), 20, **variant)
-    arrays = own_arrays(model)
-    tensor, spikes, start = arrays.values()
-    expected = reference.path(model, tensor, spikes, start, TIMES, tolerance=1e-8)
-    run = ms.simulate(model, times=TIMES, device=device, **arrays)
-    risk = [reference.risk(model, tensor, spikes, point) / dimension for point in expected]
-    np.testing.assert_allclose(run.correlations, spikes.T @ expected / dimension, atol=1e-4)
-    np.testing.assert_allclose(run.risk, risk, atol=1e-4)
-    np.testing.assert_allclose(run.estimate, expected[-1], atol=1e-3)
+    assert_follows_the_reference(model, device, TIMES)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
