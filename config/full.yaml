@@ -10,7 +10,7 @@ runs:
     samples: 1000
     noise: stored
     t_end: 100
-    seed: 5
+    seed: 7
     tolerance: 1e-8
     noise_tolerance: 1e-6
   figure2:

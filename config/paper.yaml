@@ -12,7 +12,7 @@ runs:
     samples: 1000
     noise: stored
     t_end: 100
-    seed: 5
+    seed: 7
     tolerance: 1e-8
     noise_tolerance: 1e-6
   figure2:
@@ -28,21 +28,21 @@ runs:
 
 sweeps:
   sample_complexity:
-    dimension: [1e3, 1e5, 1e7, 1e9]
-    order: 3
+    dimension: [1e4, 1e7, 1e10]
+    order: 4
     snrs: [3, 2, 1]
-    samples: [0.03 N, 0.3 N, 3 N, 30 N, 300 N]
-    starts: complete
-    seeds: 1000
-    block: 1000
+    samples: [0.001 N^2, 0.003 N^2, 0.01 N^2, 0.05 N^2, 0.5 N^2, 50 N^2]
+    noise: asymptotic
+    seeds: 170
+    block: 170
     tolerance: 1e-4
     noise_tolerance: 1e-3
   stored_against_lazy:
-    dimension: 200
+    dimension: 100
     order: 3
     snrs: [3, 2, 1]
     samples: N
     noise: stored
-    t_end: 15
-    seeds: 300
-    block: 150
+    t_end: 8
+    seeds: 600
+    block: 300

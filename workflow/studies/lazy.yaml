@@ -2,7 +2,7 @@ lazy.completion:
   figures:
     lazy_completion:
       caption: >-
-        A lazy path against a tight solve on its completed tensor, at N = M = 100, p = 3 and r = 3.
+        A lazy path against a tight solve on its completed tensor, at N = M = 60, p = 3 and r = 3.
         The largest error in the correlations falls with the noise tolerance.
       panels:
         error: {xlabel: 'noise tolerance $\epsilon$', ylabel: 'mean of $\log_{10}$ error', xscale: log, legend: lower right}
@@ -11,14 +11,12 @@ lazy.law:
   figures:
     lazy_law:
       caption: >-
-        The law of the risk at t = 1 under lazy noise, against an independent dense solver. In the
-        top row the explored subspace fills the whole space.
+        The law of the risk at t = 1 under lazy noise, against an independent dense solver. At
+        N = 5 the explored subspace fills the whole space.
       panels:
-        p2_n5: {<<: &risk {xlabel: risk $R/N$, legend: false}, title: "$p$ = 2, $N$ = 5", ylabel: distribution function, legend: outside}
-        p3_n5: {<<: *risk, title: "$p$ = 3, $N$ = 5"}
-        p4_n4: {<<: *risk, title: "$p$ = 4, $N$ = 4"}
-        p2_n60: {<<: *risk, title: "$p$ = 2, $N$ = 60", ylabel: distribution function}
-        p3_n30: {<<: *risk, title: "$p$ = 3, $N$ = 30"}
+        p3_n5: {<<: &risk {xlabel: risk $R/N$, legend: false}, title: "$p$ = 3, $N$ = 5", ylabel: distribution function, legend: outside}
+        p2_n60: {<<: *risk, title: "$p$ = 2, $N$ = 60"}
+        p3_n30: {<<: *risk, title: "$p$ = 3, $N$ = 30", ylabel: distribution function}
         p4_n12: {<<: *risk, title: "$p$ = 4, $N$ = 12"}
 
 lazy.limits:
@@ -31,13 +29,13 @@ lazy.limits:
         energy: {title: Threshold energy, xlabel: time $t$, ylabel: $H_0/N$, xscale: log}
         overlap: {title: Spectral transition, xlabel: $M\lambda^2$, ylabel: $m^2$, xscale: log, xticks: [0.25, 0.5, 1, 2, 4, 8], xticklabels: [0.25, 0.5, 1, 2, 4, 8]}
 
-lazy.ensembles:
+lazy.stored_against_lazy:
   sweep: stored_against_lazy
   figures:
     stored_against_lazy:
       caption: >-
         The number of spikes recovered at M = N, for p = 3 and SNRs 3, 2, 1: on stored tensors, on
         lazy noise from the same starts, and at the loose tolerances that the large ensembles use.
-        Dividing M by 100 is the planted fault.
+        Multiplying M by 10 is a planted fault.
       panels:
-        count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3], ylim: [-0.02, 1], legend: upper left}
+        count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3, 4], xticklabels: [0, 1, 2, 3, undecided], ylim: [-0.02, 1], legend: upper left}

@@ -20,27 +20,58 @@ tensor.concentration:
         one: {title: Condition 1, xlabel: 'lower limit $\gamma_2$', ylabel: probability, xscale: log, legend: center left}
         two: {title: "Lemma A.3, Condition 2", xlabel: relative width $t$, ylabel: probability of a near-tie, xscale: log, yscale: log}
 
-tensor.generator:
+tensor.gaussian_matrices:
+  figures:
+    gaussian_matrices:
+      caption: >-
+        The three norms that (A.1) to (A.3) bound fall like N^(-1/2), for Gaussian matrices with
+        three columns.
+      panels:
+        norm: {xlabel: dimension $N$, ylabel: 'mean of $\log_{10}$ norm', xscale: log}
+
+tensor.noise_generator:
   figures:
     noise_generator:
       caption: >-
         The noise does not grow with N, at p = 3. (a) Time derivatives of the correlations along
-        the noise-only flow. (b) The largest energy and gradient met on a path.
+        the noise-only flow. (b) The largest energy and gradient met on a path, which bound the
+        suprema of Lemma 3.2 from below only.
       panels:
         variance: {title: Condition 0, xlabel: dimension $N$, ylabel: 'variance of $\sqrt{N}\,L_0^k m_{ij}/\lambda_j^k$', xscale: log, yscale: log, legend: outside}
-        size: {title: Lemma 3.2, xlabel: dimension $N$, ylabel: 'largest value over $\sum\lambda_i$', xscale: log, ylim: [0, 2], legend: lower center}
+        size: {title: Lemma 3.2 along paths, xlabel: dimension $N$, ylabel: 'largest value over $\sum\lambda_i$', xscale: log, ylim: [0, 2], legend: lower center}
 
 tensor.noise_flow:
   figures:
     noise_flow:
       caption: >-
-        The noise-only flow to t = 3, with one stored tensor per sample. (a) The tail of the largest
-        speed of a correlation is free of N. (b) At N = 40 the end point is still uniform.
+        Lemma A.4: the largest speed of a correlation up to time T on the noise-only flow, for one
+        estimator at p = 3 and N = 1e6, in units of its initial deviation. (a) Its tail stays under
+        a Gaussian bound. (b) It grows slowly with T, and does not vanish as T does.
       panels:
-        peak: {title: Lemma A.4, xlabel: $\gamma$, ylabel: '$P(\sup_t \sqrt{N}\,|L_0 m_{11}| > \gamma)$'}
-        law: {title: Lemma A.5, xlabel: $x$, ylabel: '$P(\sqrt{N}\,m_{11} \leq x)$'}
+        tail: {title: Tail, xlabel: $\gamma$, ylabel: '$P(\sup_{t \leq T} \sqrt{N/p}\,|L_0 m| > \gamma)$', yscale: log, legend: lower left}
+        growth: {title: Growth, xlabel: time $T$, ylabel: the same probability, xscale: log, yscale: log}
 
-tensor.hitting:
+tensor.invariance:
+  figures:
+    invariance:
+      caption: >-
+        The noise-only flow to t = 3 at p = 3. (a) With fixed spikes and a whole tensor for each
+        sample, the end point at N = 12 is still uniform. The planted fault adds -5 to one entry.
+        (b) The gradient's norm rises on some paths, but on fewer as N grows (95% intervals).
+      panels:
+        law: {title: Lemma A.5, xlabel: $x$, ylabel: '$P(\sqrt{N}\,m_{11} \leq x)$'}
+        gradient: {title: Proof of Lemma A.4, xlabel: dimension $N$, ylabel: 'share where $\|\nabla H_0\|$ never rises', xscale: log, ylim: [0, 1.03]}
+
+tensor.retraction:
+  figures:
+    retraction:
+      caption: >-
+        The proof of Lemma A.4 retracts the gradient at time t from the start, where it is not
+        tangent. The first column of the result should have the squared norm N, and does not.
+      panels:
+        norm: {xlabel: time $t$, ylabel: squared norm over $N$}
+
+tensor.hitting_times:
   figures:
     hitting_times:
       caption: >-
@@ -54,30 +85,55 @@ tensor.elimination:
   figures:
     elimination:
       caption: >-
-        Sequential elimination on the noiseless flow (Section 1.5). (a) The winner's size when the
-        first entry of its row or column turns down. (b) How far the other entries fall back.
+        Sequential elimination on the noiseless flow (Section 1.5). The winner's size when (a) the
+        first entry of its row or column and (b) the first of the other entries turns down.
+        (c) How far those other entries fall back.
       panels:
-        turn: {title: Elimination threshold, xlabel: dimension $N$, ylabel: 'mean of $\log_{10} m$', xscale: log}
-        dip: {title: Dip of the rest, xlabel: dimension $N$, ylabel: 'mean of $\log_{10}$ dip', xscale: log}
+        turn: {<<: &size {xlabel: dimension $N$, ylabel: 'mean of $\log_{10} m$', xscale: log, legend: lower left}, title: First threshold, ylim: [-3.6, -0.8]}
+        second: {<<: *size, title: Second threshold, ylim: [-3.6, -0.8]}
+        dip: {<<: *size, title: Dip of the rest, ylabel: 'mean of $\log_{10}$ dip'}
 
 tensor.recovery:
   figures:
     recovery:
       caption: >-
         Recovery at M = 100 N^(p-1), for SNRs 3, 2, 1. (a) The pairs and their order approach the
-        greedy selection as N grows. (b) At p = 3 the selection often has fewer than three pairs.
+        greedy selection as N grows. (b) At p = 3 most runs are still short of a spike at twice the
+        last predicted time, (c) because the selection often has fewer than three pairs.
       panels:
-        agreement: {title: Theorem 1.6, xlabel: dimension $N$, ylabel: share in the greedy order, xscale: log, legend: lower right}
+        agreement: {<<: &share {xlabel: dimension $N$, xscale: log, ylim: [-0.03, 1.03]}, title: Theorem 1.6, ylabel: share in the greedy order, legend: lower right}
+        undecided: {<<: *share, title: Undecided, ylabel: share of runs, legend: false}
         pairs: {title: Odd order, xlabel: number of pairs, ylabel: share of starts, xticks: [1, 2, 3], ylim: [0, 1], legend: upper left}
+
+tensor.trapping:
+  figures:
+    trapping:
+      caption: >-
+        Theorem 1.2 at p = 3, for SNRs 3, 2, 1 and unconditioned starts, on asymptotic noise, with
+        95% intervals. The share of runs that are still short of a spike, and so undecided, falls on
+        the time scale of the noise, whatever N and M.
+      panels:
+        lost: {xlabel: 'noise time $\lambda_r t/\sqrt{M}$', ylabel: share still short of a spike, xscale: log, yscale: log, ylim: [0.002, 1], legend: lower left}
+
+tensor.propositions:
+  figures:
+    propositions:
+      caption: >-
+        The times of Lemmas 4.1 and 4.2, from positive starts at p = 3: to weak recovery at
+        M = N^1.5, and to the set E1 at M = 100 N^2.
+      panels:
+        time: {xlabel: dimension $N$, ylabel: 'mean of $\log_{10} (t/\sqrt{M})$', xscale: log, ylim: [-10, -2], legend: lower left}
 
 tensor.separation:
   figures:
     separation:
       caption: >-
         (a) Separated SNRs give the identity permutation, but at odd p only from a positive diagonal.
-        (b) At p = 2, equal SNRs recover the span of the spikes once M passes the spectral threshold.
+        (b) The runs that are short of a spike at twice the last predicted time. (c) At p = 2, equal
+        SNRs recover the span of the spikes once M passes the spectral threshold.
       panels:
-        identity: {title: Remark 2.8, xlabel: '$\lambda_i/\lambda_{i+1}$', ylabel: share of identity permutations, xscale: log, legend: outside}
+        identity: {<<: &ratio {xlabel: '$\lambda_i/\lambda_{i+1}$', xscale: log, ylim: [-0.03, 1.03]}, title: Remark 2.8, ylabel: share of identity permutations, legend: outside}
+        undecided: {<<: *ratio, title: Undecided, ylabel: share of runs, legend: false}
         subspace: {title: Remark 1.8, xlabel: samples $M$, ylabel: smallest singular value of $m$, xscale: log}
 
 tensor.sample_complexity:
@@ -85,16 +141,30 @@ tensor.sample_complexity:
   figures:
     sample_complexity:
       caption: >-
-        Recovery probability against M, with 95% bands, for SNRs 3, 2, 1 and starts whose greedy
-        selection is complete and due before 10 N^((p-2)/2). A run that is undecided at the default
-        horizon counts as not recovered, and the last panel shows how many are. The curves collapse in M/N^(p-2), for all spikes
-        as for the first. That is numerical evidence, not proof.
+        Recovery against M, with 95% intervals, for SNRs 3, 2, 1 and unconditioned starts. The shares
+        collapse in M/N^(p-2), for all spikes as for the first, and not in M/N^(p-1). A run that is
+        undecided at the default horizon counts as not recovered, and the last panel shows how many
+        are. This is numerical evidence, not proof.
       panels:
-        first_found_3: {<<: &cubic {xlabel: $M/N$, xscale: log, ylim: [0, 1.03], legend: false}, title: "First pair, $p$ = 3", ylabel: share of runs, legend: lower right}
-        all_found_3: {<<: *cubic, title: "Every spike, $p$ = 3"}
-        as_predicted_3: {<<: *cubic, title: "Greedy selection, $p$ = 3"}
-        undecided_3: {<<: *cubic, title: "Undecided, $p$ = 3"}
-        first_found_4: {<<: *cubic, xlabel: $M/N^2$, title: "First pair, $p$ = 4", ylabel: share of runs}
-        all_found_4: {<<: *cubic, xlabel: $M/N^2$, title: "Every spike, $p$ = 4"}
-        as_predicted_4: {<<: *cubic, xlabel: $M/N^2$, title: "Greedy selection, $p$ = 4"}
-        undecided_4: {<<: *cubic, xlabel: $M/N^2$, title: "Undecided, $p$ = 4"}
+        all_found_4: {<<: &even {xlabel: $M/N^2$, xscale: log, ylim: [-0.03, 1.03], legend: false}, title: "Every spike, $p$ = 4", ylabel: share of runs, legend: lower right}
+        proven_4: {<<: *even, title: "The same against $M/N^{p-1}$", xlabel: $M/N^3$}
+        first_found_4: {<<: *even, title: "First pair"}
+        as_predicted_4: {<<: *even, title: "Greedy selection", ylabel: share of runs}
+        undecided_4: {<<: *even, title: "Undecided"}
+        all_found_3: {<<: &odd {<<: *even, xlabel: $M/N$}, title: "Every spike, $p$ = 3"}
+        proven_3: {<<: *even, title: "The same against $M/N^{p-1}$"}
+        first_found_3: {<<: *odd, title: "First pair, $p$ = 3"}
+        as_predicted_3: {<<: *odd, title: "Greedy selection, $p$ = 3"}
+        undecided_3: {<<: *odd, title: "Undecided, $p$ = 3"}
+
+tensor.exponent_robustness:
+  figures:
+    exponent_robustness:
+      caption: >-
+        (a) At p = 4, for SNRs 1, 2/3, 1/3, a quarter of a power of N on either side of N^(p-2) sends
+        the share of runs that recover every spike to 1 or to 0 (95% intervals). (b) The others are
+        undecided at the default horizon. (c) The exponent for every spike, with one thing changed.
+      panels:
+        all_found: {<<: *share, title: Every spike, ylabel: share of runs, legend: center right}
+        undecided: {<<: *share, title: Undecided, legend: false}
+        variants: {title: Other settings, ylabel: '$\alpha - (p - 2)$', xticks: [0, 1, 2, 3], xticklabels: [rank 2, "equal\nSNRs", "short\nruns", $p$ = 3], legend: center}

@@ -45,15 +45,16 @@ def plot_paths(
         ax.set(title=_description(run), xlabel=run.time_label)
         return finished(ax, path)
     with journal_style():
-        figure, (whole, zoom) = panels(2, 1, height=2.3, sharex=True)
+        figure, (whole, zoom) = panels(2, 1, height=2.4)
         unit = run.model.typical_correlation
         _draw_paths(zoom, run, noiseless, unit)
         handles = _draw_whole(whole, run, noiseless)
-        whole.set_title(f"(a) {_description(run)}")
+        whole.set(title=f"(a) {_description(run)}", xlabel=run.time_label)
         zoom.axhspan(-1, 1, color="0.94", zorder=0)
         scaled = np.clip(run.start_correlations / unit, -4, 4)
         limits = min(scaled.min(), -1) - 0.4, max(scaled.max(), 2) + 0.4
         zoom.set(ylim=limits, ylabel=r"$\sqrt{N}\,m_{ij}$", xlabel=run.time_label)
+        zoom.set_xlim(0, _early_end(run) or None)
         zoom.set_title(r"(b) Early phase; the band is $\pm N^{-1/2}$")
         figure.legend(handles=handles, loc="outside right center", handlelength=3.4)
         return finished(whole, path)
@@ -84,10 +85,16 @@ def _description(run: Paths) -> str:
 
 
 def _first_time(run: Paths) -> float:
-    """Shortly before anything has moved on the scale of the zoomed panel."""
+    """Shortly before anything has moved on the scale N^(−1/2)."""
     moved = np.abs(run.correlations - run.start_correlations).max(axis=(1, 2))
     early = run.times[(moved > 0.05 * run.model.typical_correlation) & (run.times > 0)]
     return float(min(early[0] if early.size else np.inf, run.times[-1] / 100))
+
+
+def _early_end(run: Paths) -> float:
+    """Shortly after the first correlation has become large, and has eliminated its rivals."""
+    large = run.times[(np.abs(run.correlations).max(axis=(1, 2)) > 0.5) & (run.times > 0)]
+    return float(min(1.5 * large.min(initial=np.inf), run.times[-1]))
 
 
 def _name(pair: tuple[int, ...], shape: tuple[int, ...]) -> str:

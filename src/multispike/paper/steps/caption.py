@@ -3,12 +3,29 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from multispike.files import storage
 from multispike.paper.claims.estimates import proportion
 from multispike.paper.steps.gather import gather
+from multispike.paper.steps.illustrations import LATEST, follows_rule
 from multispike.simulation.outcomes import Outcome
 from multispike.simulation.run import Run
+
+_RULES = {
+    "figure1": "the greedy selection is complete and not the identity, and its pairs arrive in "
+    f"order, without changing sign, within a factor {LATEST} of their predicted times",
+    "figure2": "the noiseless flow recovers the greedy selection by half time, with the weakest "
+    "spike last, and the noisy flow recovers all but that pair, in order",
+}
+
+
+def _share(seen: ArrayLike) -> str:
+    share = proportion(seen, error_rate=0.05)
+    return (
+        f"{share.value:.0%} of {share.size} seeds "
+        f"(95% interval {share.low:.0%} to {share.high:.0%})"
+    )
 
 
 def _named(pairs: list[tuple[int, int]]) -> str:
@@ -26,7 +43,12 @@ def main(
         lost = ~runs.recovered.str.contains(f"({np.argmin(model.snrs)},", regex=False)
         outcome = "the weakest spike is lost and the others are recovered"
         shown = lost & (runs.recovered_count == model.rank - 1)
-    share = proportion(shown, error_rate=0.05)
+    # A table has no paths, so the seeds that may follow the rule are replayed.
+    options = sweep["points"][0]["options"]
+    ruled = [
+        possible and follows_rule(name, model, options, seed)
+        for possible, seed in zip(shown, runs.seed, strict=True)
+    ]
     unknown = runs.outcome.isin([Outcome.UNDECIDED, Outcome.FAILED]).mean()
     storage.write_text(
         output,
@@ -38,7 +60,7 @@ def main(
         f"The greedy selection is {_named(noisy.predicted)}; the flow recovers "
         f"{_named(noisy.recovered)}, and the noiseless flow {_named(clean.recovered)}. "
         f"The outcome depends on the seed: by t = {runs.end_time.max():g}, {outcome} for "
-        f"{share.value:.0%} of {share.size} seeds "
-        f"(95% interval {share.low:.0%} to {share.high:.0%}). At that time {unknown:.0%} of the "
-        "runs were undecided: short of some spike, and still moving.\n",
+        f"{_share(shown)}. At that time {unknown:.0%} of the runs were undecided: short of some "
+        f"spike, and still moving. The seed rule asks for more: {_RULES[name]}. "
+        f"That is so for {_share(ruled)}.\n",
     )

@@ -15,7 +15,7 @@ from multispike.simulation.driver import solve
 from multispike.simulation.problem import prepare
 from multispike.support.arrays import Array
 
-MODEL, TIMES = Model(100, 3, (3, 2, 1), 100), np.linspace(0, 10, 201)
+MODEL, TIMES = Model(60, 3, (3, 2, 1), 60), np.linspace(0, 6, 61)
 TOLERANCES = (1e-3, 1e-4, 1e-5)  # the last is the default
 FAULT = "lazy gradients 5% too large"
 
@@ -44,12 +44,12 @@ def order_of_convergence(values: Array) -> Estimate:
 
 
 def study(lab: Lab) -> Findings:
-    good, bad = errors(lab, 70, 1.0), errors(lab, 25, 1.05)
+    good, bad = errors(lab.stream("fair"), 150, 1.0), errors(lab.stream("fault"), 30, 1.05)
     checks = [
         Check(
             statement="Lazy noise: completion",
             quantity="exponent in ε of the error against the completed tensor",
-            prediction=Prediction(low=0.7, resolution=0.55),
+            prediction=Prediction(low=0.8, resolution=0.15),
             estimate=order_of_convergence(good),
             fault=FAULT,
             control=order_of_convergence(bad),
@@ -57,7 +57,7 @@ def study(lab: Lab) -> Findings:
         Check(
             statement="Lazy noise: completion",
             quantity="share of seeds within 10⁻³ of the completed tensor's path at the default ε",
-            prediction=Prediction(0.9, 1.0, resolution=0.3),
+            prediction=Prediction(0.9, 1.0, resolution=0.05),
             estimate=proportion(good[-1] <= 1e-3),
             fault=FAULT,
             control=proportion(bad[-1] <= 1e-3),

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from multispike.model import reference
 from multispike.model.spiked import Model
 from multispike.model.stiefel import sample_stiefel
-from multispike.paper.claims.estimates import distance_between, proportion
+from multispike.paper.claims.estimates import Estimate, distance_between, mean, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, curve, stacked
 from multispike.paper.claims.verdict import Check, Findings, near
@@ -16,8 +17,9 @@ from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
 SNRS, SAMPLES, END = (1.0, 0.7), 0.3, 1.0
-# At the smaller size of each order, the explored subspace fills the whole space.
-SIZES = ((2, 5), (2, 60), (3, 5), (3, 30), (4, 4), (4, 12))
+# At N = 5 the explored subspace fills the whole space.
+SIZES = ((3, 5), (2, 60), (3, 30), (4, 12))
+RUNS, FAULT = 1500, "M tripled"
 
 
 def dense_outcomes(lab: Lab, model: Model, planned: int) -> Array:
@@ -39,28 +41,48 @@ def lazy_outcomes(lab: Lab, model: Model, planned: int) -> Array:
     return np.array([(run.risk[-1], run.correlations[-1, 0, 0]) for run in runs])
 
 
+def risk_excess(first: list[Array], dense: list[Array]) -> Estimate:
+    """The relative difference of the mean risks, over all sizes."""
+    pairs = zip(first, dense, strict=True)
+    return mean([(a[:, 0] - b[: len(a), 0]) / -b[:, 0].mean() for a, b in pairs])
+
+
+def distributions(panel: str, lazy: Array, faulty: Array, dense: Array) -> pd.DataFrame:
+    fine, points = np.linspace(-7, 0, 57), np.linspace(-7, 0, 15)
+    return stacked(
+        band(panel, "lazy", points, [proportion(lazy[:, 0] <= at) for at in points]),
+        curve(panel, FAULT, fine, (faulty[:, :1] <= fine).mean(0), tolerance=0.03),
+        curve(panel, "theory: dense solver", fine, (dense[:, :1] <= fine).mean(0), tolerance=0.02),
+    )
+
+
 def study(lab: Lab) -> Findings:
-    checks, parts = [], []
+    checks, parts, samples = [], [], []
     for order, dimension in SIZES:
         model, panel = Model(dimension, order, SNRS, SAMPLES), f"p{order}_n{dimension}"
-        dense, lazy = dense_outcomes(lab, model, 700), lazy_outcomes(lab, model, 700)
-        faulty = lazy_outcomes(lab, replace(model, samples=3 * SAMPLES), 200)
+        dense = dense_outcomes(lab.stream(f"dense {panel}"), model, RUNS)
+        lazy = lazy_outcomes(lab.stream(f"lazy {panel}"), model, RUNS)
+        faulty = lazy_outcomes(lab.stream(f"fault {panel}"), replace(model, samples=3 * SAMPLES), 300)
         checks.append(
             Check(
                 statement="Lazy noise: law",
-                quantity=f"Kolmogorov distance of risk and m₁₁ to dense runs, p = {order}, N = {dimension}",
-                prediction=near(0, resolution=0.27),
+                quantity="Kolmogorov distance of risk and m₁₁ to dense runs, "
+                f"p = {order}, N = {dimension}",
+                prediction=near(0, resolution=0.17),
                 estimate=distance_between(lazy, dense),
-                fault="M tripled",
+                fault=FAULT,
                 control=distance_between(faulty, dense),
             )
         )
-        fine, points = np.linspace(-7, 0, 57), np.linspace(-7, 0, 15)
-        parts += [
-            band(panel, "lazy", points, [proportion(lazy[:, 0] <= at) for at in points]),
-            curve(panel, "M tripled", fine, (faulty[:, :1] <= fine).mean(0), tolerance=0.03),
-            curve(
-                panel, "theory: dense solver", fine, (dense[:, :1] <= fine).mean(0), tolerance=0.02
-            ),
-        ]
-    return Findings(checks, {"lazy_law": stacked(*parts)})
+        parts.append(distributions(panel, lazy, faulty, dense))
+        samples.append((lazy, faulty, dense))
+    all_lazy, all_faulty, all_dense = map(list, zip(*samples, strict=True))
+    sharper = Check(
+        statement="Lazy noise: law",
+        quantity="relative difference of the mean risk from that of dense runs, over those sizes",
+        prediction=near(0, resolution=0.03),
+        estimate=risk_excess(all_lazy, all_dense),
+        fault=FAULT,
+        control=risk_excess(all_faulty, all_dense),
+    )
+    return Findings([*checks, sharper], {"lazy_law": stacked(*parts)})

@@ -46,7 +46,8 @@ def bbp(strengths: Array) -> Array:
 
 
 def study(lab: Lab) -> Findings:
-    energy, hot, squares = energies(lab, 3), energies(lab, 3, 1.2), overlaps(lab)
+    energy, hot = energies(lab.stream("energy"), 3), energies(lab.stream("hot energy"), 3, 1.2)
+    squares, hot_squares = overlaps(lab.stream("overlap")), overlaps(lab.stream("hot overlap"), 1.2)
     early, threshold = TIMES <= 0.1, theory.threshold_energy(3)
     checks = [
         Check(
@@ -71,7 +72,7 @@ def study(lab: Lab) -> Findings:
             prediction=Prediction(high=1e-3),
             estimate=worst_error(squares - bbp(STRENGTHS), 1e-4),
             fault=FAULT,
-            control=worst_error(overlaps(lab, 1.2) - bbp(STRENGTHS), 1e-4),
+            control=worst_error(hot_squares - bbp(STRENGTHS), 1e-4),
         ),
     ]
     fine = np.geomspace(0.25, 8, 41)

@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from multispike.model.stiefel import sample_stiefel
@@ -17,18 +18,37 @@ from multispike.support.arrays import Array
 DIMENSION, SNRS, SAMPLES = 400, np.array([3.0, 2.0, 1.0]), 100_000
 RANK, WEIGHTS = len(SNRS), np.outer(SNRS, SNRS)
 TAILS = np.arange(1, 8) / 2
+ENTRIES = list(np.ndindex(RANK, RANK))
+DISTINCT = list(itertools.permutations(ENTRIES, 2))
 
 Entry = tuple[int, ...]
+Fault = Callable[[Array], Array]
+LEAN, GRID = "sampler leans towards the spikes", "sampler confined to a grid along the spikes"
+WIDE, NARROW = "sampler too wide along the spikes", "sampler too narrow along the spikes"
+FAULTS: dict[str, Fault] = {
+    LEAN: lambda along: along + 1,
+    GRID: lambda along: np.floor(4 * along) / 4 + 1 / 8,
+    WIDE: lambda along: 1.5 * along,
+    NARROW: lambda along: along / 3,
+}
 
 
-def scaled_correlations(lab: Lab, dimension: int, lean: float = 0.0) -> Array:
-    """√N·m from the full N×r sampler. A `lean` biases the samples towards the spikes."""
+def scaled_correlations(
+    lab: Lab, dimension: int, planned: int = SAMPLES, fault: Fault | None = None
+) -> Array:
+    """√N·m from the full N×r sampler. A `fault` changes the points' parts along the spikes."""
     spikes, batches = sample_stiefel(dimension, RANK, seed=lab.rng), []
+    axes = spikes / math.sqrt(dimension)
     for _ in range(20):
-        points = sample_stiefel(dimension, RANK, seed=lab.rng, size=lab.size(SAMPLES // 20))
-        points += lean * spikes.sum(1, keepdims=True) / math.sqrt(dimension)
+        points = sample_stiefel(dimension, RANK, seed=lab.rng, size=lab.size(planned // 20))
+        if fault:
+            points += axes @ (fault(axes.T @ points) - axes.T @ points)
         batches.append(spikes.T @ points / np.linalg.norm(points, axis=1, keepdims=True))
     return np.concatenate(batches)
+
+
+def faulty(lab: Lab, name: str, dimension: int = DIMENSION, planned: int = SAMPLES // 10) -> Array:
+    return scaled_correlations(lab.stream(f"{name} {dimension}"), dimension, planned, FAULTS[name])
 
 
 def exact_law(dimension: int) -> stats.rv_continuous:
@@ -77,88 +97,83 @@ def any_tie(samples: Array, width: float, pairs: Iterable[tuple[Entry, ...]]) ->
     return proportion(np.any([ties(samples, first, second, width) for first, second in pairs], 0))
 
 
-def study(lab: Lab) -> Findings:
-    fair, leaning = scaled_correlations(lab, DIMENSION), scaled_correlations(lab, DIMENSION, 1.0)
-    values, law, lean = (
-        one_entry_each(fair),
-        exact_law(DIMENSION),
-        "sampler leans towards the spikes",
-    )
-    coarse = np.floor(4 * fair) / 4 + 1 / 8
-    small = [one_entry_each(scaled_correlations(lab, 5, each)) for each in (0, 1)]
-    entries = list(np.ndindex(RANK, RANK))
-    distinct = list(itertools.permutations(entries, 2))
-    limit = near(float(gaussian_within(0.02)), allowance=0.005, resolution=0.01)
-    # A tie in either order implies |a/b − 1| ≤ w/(1 − w) in one fixed order.
-    union = sum(cauchy_tie(*pair, 0.002 / 0.998) for pair in itertools.combinations(entries, 2))
-    separated = Prediction(high=union, resolution=0.01)
-
-    def ball(samples: Array) -> Estimate:
-        return proportion(np.abs(samples) < 0.1).times(10)
-
-    checks = [
-        *(
-            Check(
-                statement="Lemma A.1",
-                quantity=f"Kolmogorov distance of m from its exact Beta law, N = {dimension}",
-                prediction=near(0, resolution=0.016),
-                estimate=distance_from_law(good, exact_law(dimension)),
-                fault=lean,
-                control=distance_from_law(bad, exact_law(dimension)),
-            )
-            for dimension, good, bad in (
-                (5, small[0], small[1]),
-                (DIMENSION, values, one_entry_each(leaning)),
-            )
-        ),
+def tail_checks(lab: Lab, values: Array, leaning: Array) -> list[Check]:
+    small = scaled_correlations(lab.stream("small"), 5), faulty(lab, LEAN, 5)
+    sizes = {5: tuple(map(one_entry_each, small)), DIMENSION: (values, leaning)}
+    laws = (
         Check(
             statement="Lemma A.1",
-            quantity="smallest C with P(|m| > t) ≤ C·exp(−Nt²/2) for 0.5 ≤ t√N ≤ 3.5",
-            prediction=Prediction(high=2),
-            estimate=tail_constant(values),
-            fault="start of size N^(−0.4)",
-            control=tail_constant(values * DIMENSION**0.1),
-        ),
+            quantity=f"Kolmogorov distance of m from its exact Beta law, N = {dimension}",
+            prediction=near(0, resolution=0.015),
+            estimate=distance_from_law(good, exact_law(dimension)),
+            fault=LEAN,
+            control=distance_from_law(bad, exact_law(dimension)),
+        )
+        for dimension, (good, bad) in sizes.items()
+    )
+    bound = Check(
+        statement="Lemma A.1",
+        quantity="smallest C with P(|m| > t) ≤ C·exp(−Nt²/2) for 0.5 ≤ t√N ≤ 3.5",
+        prediction=Prediction(high=2),
+        estimate=tail_constant(values),
+        fault=WIDE,
+        control=tail_constant(one_entry_each(faulty(lab, WIDE))),
+    )
+    return [*laws, bound]
+
+
+def ball_checks(lab: Lab, values: Array, leaning: Array) -> list[Check]:
+    exact = near(10 * (2 * exact_law(DIMENSION).cdf(0.1) - 1), resolution=0.075)
+    bound, narrow = Prediction(high=4 / math.sqrt(2 * math.pi)), one_entry_each(faulty(lab, NARROW))
+    return [
         Check(
             statement="Lemma A.2",
-            quantity="P(√N|m| < t)/t at t = 0.1, against the exact law",
-            prediction=near(10 * (2 * law.cdf(0.1) - 1), resolution=0.08),
-            estimate=ball(values),
-            fault=lean,
-            control=ball(one_entry_each(leaning)),
-        ),
+            quantity=f"P(√N|m| < t)/t at t = 0.1, against {against}",
+            prediction=prediction,
+            estimate=proportion(np.abs(values) < 0.1).times(10),
+            fault=fault,
+            control=proportion(np.abs(bad) < 0.1).times(10),
+        )
+        for against, prediction, fault, bad in (
+            ("the exact law", exact, LEAN, leaning),
+            ("the printed bound 4/√(2π)", bound, NARROW, narrow),
+        )
+    ]
+
+
+def tie_checks(fair: Array, leaning: Array) -> list[Check]:
+    return [
         Check(
-            statement="Lemma A.2",
-            quantity="P(√N|m| < t)/t at t = 0.1, against the printed bound 4/√(2π)",
-            prediction=Prediction(high=4 / math.sqrt(2 * math.pi)),
-            estimate=ball(values),
-            fault="start of size N^(−0.7)",
-            control=ball(values * DIMENSION**-0.2),
-        ),
-        *(
-            Check(
-                statement="Lemma A.3",
-                quantity=f"P(two entries of I₀ in {place} tie within t)/t at t = {width}, against Cauchy",
-                prediction=near(
-                    cauchy_tie(*pair, width) / width, allowance=allowance, resolution=resolution
-                ),
-                estimate=proportion(ties(fair, *pair, width)).times(1 / width),
-                fault=lean,
-                control=proportion(ties(leaning, *pair, width)).times(1 / width),
-            )
-            for place, pair, width, allowance, resolution in (
-                ("one row", ((0, 0), (0, 1)), 0.2, 0, 0.035),
-                ("one column", ((1, 2), (2, 2)), 0.2, 0, 0.035),
-                ("different rows and columns", ((0, 1), (1, 0)), 0.2, 0.003, 0.035),
-                ("different rows and columns", ((0, 1), (1, 0)), 0.05, 0.003, 0.07),
-            )
-        ),
+            statement="Lemma A.3",
+            quantity=f"P(two entries of I₀ in {place} tie within t)/t at t = {width}, "
+            "against Cauchy",
+            prediction=near(cauchy_tie(*pair, width) / width, allowance=slack, resolution=reach),
+            estimate=proportion(ties(fair, *pair, width)).times(1 / width),
+            fault=LEAN,
+            control=proportion(ties(leaning, *pair, width)).times(1 / width),
+        )
+        for place, pair, width, slack, reach in (
+            ("one row", ((0, 0), (0, 1)), 0.2, 0, 0.035),
+            ("one column", ((1, 2), (2, 2)), 0.2, 0, 0.035),
+            ("different rows and columns", ((0, 1), (1, 0)), 0.2, 0.003, 0.035),
+            ("different rows and columns", ((0, 1), (1, 0)), 0.05, 0.003, 0.07),
+        )
+    ]
+
+
+def condition_checks(lab: Lab, fair: Array, leaning: Array) -> list[Check]:
+    limit = near(float(gaussian_within(0.02)), allowance=0.005, resolution=0.01)
+    # A tie in either order implies |a/b − 1| ≤ w/(1 − w) in one fixed order.
+    union = sum(cauchy_tie(*pair, 0.002 / 0.998) for pair in itertools.combinations(ENTRIES, 2))
+    separated = Prediction(high=union, resolution=0.004)
+    every = any_tie(fair, 0.002, itertools.product(ENTRIES, repeat=2))
+    return [
         Check(
             statement="Condition 1, Lemma 2.5",
             quantity="P(0.02 ≤ √N|mᵢⱼ| < 4 for all i, j), against (2Φ(γ₁) − 2Φ(γ₂))^(r²)",
             prediction=limit,
             estimate=within(np.abs(fair), 0.02),
-            fault=lean,
+            fault=LEAN,
             control=within(np.abs(leaning), 0.02),
             printed=Printed("mᵢⱼ without absolute values", limit, within(fair, 0.02)),
         ),
@@ -166,49 +181,45 @@ def study(lab: Lab) -> Findings:
             statement="Condition 2, Lemma 2.5",
             quantity="P(some two distinct entries of I₀ tie within 0.002), against the union bound",
             prediction=separated,
-            estimate=any_tie(fair, 0.002, distinct),
-            fault="sampler confined to a grid",
-            control=any_tie(coarse, 0.002, distinct),
-            printed=Printed(
-                "every i, j, k, ℓ, so an entry ties with itself",
-                separated,
-                any_tie(fair, 0.002, list(itertools.product(entries, repeat=2))),
-            ),
+            estimate=any_tie(fair, 0.002, DISTINCT),
+            fault=GRID,
+            control=any_tie(faulty(lab, GRID), 0.002, DISTINCT),
+            printed=Printed("every i, j, k, ℓ, so an entry ties with itself", separated, every),
         ),
     ]
+
+
+def figure(fair: Array) -> pd.DataFrame:
+    sizes, law, pair = np.abs(one_entry_each(fair)), exact_law(DIMENSION), ((0, 1), (1, 0))
     fine, widths = np.linspace(0.25, 3.6, 40), np.geomspace(0.003, 0.3, 7)
     lows = np.geomspace(widths[0], widths[-1], 30)
-    figure = stacked(
-        band("tail", "sampled", TAILS, [proportion(np.abs(values) > t) for t in TAILS]),
-        curve("tail", "theory: Beta law", fine, 2 * law.sf(fine), tolerance=1e-9),
-        curve("tail", "theory: $2e^{-t^2/2}$", fine, 2 * np.exp(-(fine**2) / 2), tolerance=1e-9),
-        band("ball", "sampled", widths, [proportion(np.abs(values) < t) for t in widths]),
-        curve("ball", "theory: Beta law", widths, 2 * law.cdf(widths) - 1, tolerance=1e-9),
-        curve(
-            "ball",
-            "theory: printed bound",
-            widths,
-            4 * widths / math.sqrt(2 * math.pi),
-            tolerance=1e-9,
-        ),
+    theories = (
+        ("tail", "Beta law", fine, 2 * law.sf(fine)),
+        ("tail", "$2e^{-t^2/2}$", fine, 2 * np.exp(-(fine**2) / 2)),
+        ("ball", "Beta law", widths, 2 * law.cdf(widths) - 1),
+        ("ball", "printed bound", widths, 4 * widths / math.sqrt(2 * math.pi)),
+        ("one", "Gaussian limit", lows, gaussian_within(lows)),
+        ("two", "Cauchy law", widths, [cauchy_tie(*pair, each) for each in widths]),
+    )
+    return stacked(
+        band("tail", "sampled", TAILS, [proportion(sizes > t) for t in TAILS]),
+        band("ball", "sampled", widths, [proportion(sizes < t) for t in widths]),
         band("one", "absolute values", widths, [within(np.abs(fair), low) for low in widths]),
         band("one", "signed, as printed", widths, [within(fair, low) for low in widths]),
-        curve("one", "theory: Gaussian limit", lows, gaussian_within(lows), tolerance=1e-9),
-        band(
-            "two", "any distinct pair", widths, [any_tie(fair, each, distinct) for each in widths]
-        ),
-        band(
-            "two",
-            "$m_{12}$ and $m_{21}$",
-            widths,
-            [any_tie(fair, each, [((0, 1), (1, 0))]) for each in widths],
-        ),
-        curve(
-            "two",
-            "theory: Cauchy law",
-            widths,
-            [cauchy_tie((0, 1), (1, 0), each) for each in widths],
-            tolerance=1e-9,
-        ),
+        band("two", "any distinct pair", widths, [any_tie(fair, t, DISTINCT) for t in widths]),
+        band("two", "$m_{12}$ and $m_{21}$", widths, [any_tie(fair, t, [pair]) for t in widths]),
+        *(curve(panel, f"theory: {name}", x, y, tolerance=1e-9) for panel, name, x, y in theories),
     )
-    return Findings(checks, {"concentration": figure})
+
+
+def study(lab: Lab) -> Findings:
+    fair = scaled_correlations(lab.stream("fair"), DIMENSION)
+    leaning = faulty(lab, LEAN, planned=SAMPLES)
+    values = one_entry_each(fair), one_entry_each(leaning)
+    checks = [
+        *tail_checks(lab, *values),
+        *ball_checks(lab, *values),
+        *tie_checks(fair, leaning),
+        *condition_checks(lab, fair, leaning),
+    ]
+    return Findings(checks, {"concentration": figure(fair)})

@@ -1,20 +1,20 @@
-"""Section 1.5: when the winner's row and column start to fall, and how far the rest dips."""
+"""Section 1.5: when the winner's rivals and the rest start to fall, and how far the rest dips."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from multispike.model.spiked import Model
-from multispike.paper.claims.estimates import Estimate, mean, slope
 from multispike.paper.claims.lab import Lab
-from multispike.paper.claims.series import band, curve, stacked
+from multispike.paper.claims.series import stacked
+from multispike.paper.claims.tensor.power_laws import paired_exponent, power_law
 from multispike.paper.claims.tensor.setups import SNRS, run_past, typical_seeds
 from multispike.paper.claims.verdict import Check, Findings, Prediction, near
+from multispike.simulation.options import LOOSE
 from multispike.simulation.run import Run
 from multispike.support.arrays import Array
 
-DIMENSIONS = np.array([1e4, 1e6, 1e8])
+DIMENSIONS = np.array([1e6, 1e8, 1e10])
 
 
 def ascent(run: Run) -> tuple[Array, Array, Array]:
@@ -33,73 +33,63 @@ def turning_size(run: Run) -> float:
     return float(winner[rivals.argmax(axis=0).min()]) if rivals.size else 0.0
 
 
+def dipping_size(run: Run) -> float:
+    """The winner's size when an entry outside its row and column first falls."""
+    winner, _, rest = ascent(run)
+    falling = (np.diff(rest, axis=0) < 0).any(axis=1)
+    return float(winner[falling.argmax()]) if falling.any() else 0.0
+
+
 def dip(run: Run) -> float:
     """The furthest that an entry outside the winner's row and column falls back."""
     rest = ascent(run)[2]
     return float((np.maximum.accumulate(rest) - rest).max(initial=0))
 
 
-def ascents(lab: Lab, order: int, planned: int, noise: str = "none") -> list[list[Run]]:
-    """Runs by dimension. The solver is tight because the effects are as small as N^(−1/2) of m."""
-    base = Model(DIMENSIONS[0], order, SNRS, 1)
-    models = [replace(base, dimension=each, samples=each ** (order - 2.0)) for each in DIMENSIONS]
-    options: dict[str, Any] = {
-        "tolerance": 1e-8 if noise == "none" else 1e-5,
-        "noise_tolerance": 1e-3,
-    }
-    return [
-        [
-            run_past(model, seed, 0, noise=noise, **options)
-            for seed in typical_seeds(lab, model, planned)
-        ]
-        for model in models
-    ]
+def ascents(lab: Lab, order: int, planned: int, noise: str = "none") -> Array:
+    """Runs as [dimension, seed]. The solver is tight because a dip is only N^(−1/2) of m."""
+    models = [Model(each, order, SNRS, each ** (order - 2.0)) for each in DIMENSIONS]
+    options: dict[str, Any] = {"noise": noise} | ({"tolerance": 1e-9} if noise == "none" else LOOSE)
+    seeds = typical_seeds(lab, models[-1], planned)
+    return np.array([[run_past(each, k, 0, **options) for k in seeds] for each in models])
 
 
-def exponent(values: Array) -> Estimate:
-    """In N, of values as [dimension, sample], among the runs that show the effect."""
-    shown = values > 0
-    return slope(np.log(DIMENSIONS)[shown.nonzero()[0]], np.log(values[shown]))
+def threshold_check(what: str, order: int, power: float, sizes: Array, lower: Array) -> Check:
+    return Check(
+        statement="Section 1.5",
+        quantity=f"exponent in N of the winner's size when {what} to fall, p = {order}",
+        prediction=near(power, allowance=0.01, resolution=0.025),
+        estimate=paired_exponent(DIMENSIONS, sizes),
+        fault="drift of order p − 1",
+        control=paired_exponent(DIMENSIONS, lower),
+    )
+
+
+def dip_check(dips: Array, noisy: Array) -> Check:
+    logs = np.log(DIMENSIONS)[:, None]
+    return Check(
+        statement="Section 1.5",
+        quantity="exponent in N of the dip of the other entries over log N, p = 4",
+        prediction=Prediction(high=-1, resolution=0.12),
+        estimate=paired_exponent(DIMENSIONS, dips / logs),
+        fault="noise at M = N^(p−2)",
+        control=paired_exponent(DIMENSIONS, noisy / logs),
+    )
 
 
 def study(lab: Lab) -> Findings:
-    runs = {order: ascents(lab, order, 150) for order in (3, 4)}
-    sizes = {order: np.vectorize(turning_size)(each) for order, each in runs.items()}
-    linear = np.vectorize(turning_size)(ascents(lab, 2, 30))
-    dips, noisy = (np.vectorize(dip)(each) for each in (runs[4], ascents(lab, 4, 200, "lazy")))
-    checks = [
-        *(
-            Check(
-                statement="Section 1.5",
-                quantity=f"exponent in N of the winner's size when its rivals start to fall, p = {order}",
-                prediction=near(-(order - 2) / (2 * order), allowance=0.01, resolution=0.06),
-                estimate=exponent(sizes[order]),
-                fault="drift of order 2",
-                control=exponent(linear),
-            )
-            for order in runs
-        ),
-        Check(
-            statement="Section 1.5",
-            quantity="exponent in N of the dip of the other entries over log N, p = 4",
-            prediction=Prediction(high=-1, resolution=0.25),
-            estimate=exponent(dips / np.log(DIMENSIONS)[:, None]),
-            fault="noise at M = N^(p−2)",
-            control=exponent(noisy / np.log(DIMENSIONS)[:, None]),
-        ),
-    ]
-    parts = []
-    for panel, name, values, power in (
-        ("turn", "$p$ = 3", sizes[3], -1 / 6),
-        ("turn", "$p$ = 4", sizes[4], -1 / 4),
-        ("dip", "$p$ = 4", dips, -1),
+    runs = {order: ascents(lab.stream(f"order {order}"), order, 60) for order in (2, 3, 4, 5)}
+    checks, parts = [], []
+    for panel, what, size, powers in (
+        ("turn", "its rivals start", turning_size, {p: -(p - 2) / (2 * p) for p in (3, 4)}),
+        ("second", "the rest starts", dipping_size, {p: -(p - 3) / (2 * p - 2) for p in (4, 5)}),
     ):
-        logs = [mean(np.log10(each[each > 0])) for each in values]
-        line = logs[1].value + power * np.log10(DIMENSIONS / DIMENSIONS[1])
-        parts += [
-            band(panel, name, DIMENSIONS, logs),
-            curve(
-                panel, f"theory: slope ${power:.3g}$", DIMENSIONS, line, tolerance=logs[1].tolerance
-            ),
-        ]
+        for order, power in powers.items():
+            sizes, lower = (np.vectorize(size)(runs[each]) for each in (order, order - 1))
+            checks.append(threshold_check(what, order, power, sizes, lower))
+            parts.append(power_law(panel, f"$p$ = {order}", DIMENSIONS, sizes, power))
+    noisy = ascents(lab.stream("noisy"), 4, 60, "asymptotic")
+    dips, noisy_dips = np.vectorize(dip)(runs[4]), np.vectorize(dip)(noisy)
+    checks.append(dip_check(dips, noisy_dips))
+    parts.append(power_law("dip", "$p$ = 4", DIMENSIONS, dips, -1))
     return Findings(checks, {"elimination": stacked(*parts)})

@@ -1,7 +1,8 @@
-"""The paper's normalisations, the drift of Lemma 3.5, and the comparison Lemma 3.6."""
+"""The paper's normalisations and time change, the drift of Lemma 3.5, and the comparison Lemma 3.6."""
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from scipy.integrate import solve_ivp
@@ -13,6 +14,7 @@ from multispike.paper.claims.estimates import Estimate, computed, mean, worst_er
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import curve, stacked
 from multispike.paper.claims.verdict import ROUNDING, Check, Findings, Prediction, Printed, near
+from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
 DIMENSION, SNRS = 6, np.array([3.0, 2.0, 1.0])
@@ -49,7 +51,7 @@ def noise_energies(lab: Lab, order: int, power: float) -> Array:
     weights = sum(
         snr * functools.reduce(np.kron, [x] * order) for snr, x in zip(SNRS, point.T, strict=True)
     )
-    energies = lab.rng.standard_normal((lab.size(20_000), DIMENSION**order)) @ weights
+    energies = lab.rng.standard_normal((lab.size(100_000), DIMENSION**order)) @ weights
     return (energies * DIMENSION**-power) ** 2 / (SNRS @ SNRS)
 
 
@@ -76,31 +78,46 @@ def violation(shift: float) -> Estimate:
     return worst_error(np.maximum(gaps, 0), 1e-8)
 
 
-def study(lab: Lab) -> Findings:
-    orders = [order for order in (2, 3, 4, 5) for _ in range(5)]
-    full, lemma = np.hstack([drifts(lab, order) for order in orders])
-    wrong = np.hstack([np.subtract(*drifts(lab, order, 2.0)) for order in orders])
-    squares = (sample_stiefel(DIMENSION, 3, seed=lab.rng, size=lab.size(20_000))[:, 0, 0]) ** 2
-    energies, one = noise_energies(lab, 3, 1.0), near(1, resolution=0.1)
-    exactly_one = near(1, allowance=1e-9)
-    checks = [
+def squared_correlations(lab: Lab, radius: float) -> Estimate:
+    """N·m² with m = ⟨v, x⟩/N, between uniform points with columns of this norm."""
+    pairs = sample_stiefel(DIMENSION, 1, seed=lab.rng, size=2 * lab.size(100_000))[..., 0]
+    spikes, points = np.split(pairs * radius / math.sqrt(DIMENSION), 2)
+    return mean((spikes * points).sum(1) ** 2 / DIMENSION)
+
+
+def time_change_error(lab: Lab, power: float, samples: float = 9.0) -> Estimate:
+    """The reference solver on H = √M·R at τ, against the simulator on R at t = M^power·τ."""
+    tensor, (spikes, start) = lab.rng.standard_normal((DIMENSION,) * 3), random_pair(lab)
+    hamiltonian = Model(DIMENSION, 3, math.sqrt(samples) * SNRS, 1, weights=SNRS)
+    expected = spikes.T @ reference.path(hamiltonian, tensor, spikes, start, _TIMES) / DIMENSION
+    given: dict[str, Any] = {"noise": tensor, "spikes": spikes, "start": start, "device": "cpu"}
+    model, times = Model(DIMENSION, 3, SNRS, samples), samples**power * _TIMES
+    run = simulate(model, times=times, tolerance=1e-9, **given)
+    return worst_error(run.correlations - expected, 1e-4)
+
+
+def normalisation_checks(lab: Lab) -> list[Check]:
+    one, exactly_one = near(1, resolution=0.04), near(1, allowance=1e-9)
+    energies = noise_energies(lab.stream("energies"), 3, 1.0)
+    return [
         Check(
-            statement="Eq. (1.1)",
-            quantity="loss of the signal √N·λ(v/√N)^⊗p over the risk (1.3)",
+            statement="Eqs. (1.1), (1.3)",
+            quantity="loss of the signal √N·λ(v/√N)^⊗p over the risk (1.3) with m = ⟨v, x⟩/N",
             prediction=exactly_one,
-            estimate=signal_ratio(lab, 1 / DIMENSION),
+            estimate=signal_ratio(lab.stream("signal"), 1 / DIMENSION),
             fault="the factor √N left out",
-            control=signal_ratio(lab, DIMENSION**-1.5),
-            printed=Printed("signal λv^⊗p", exactly_one, signal_ratio(lab, 1.0)),
+            control=signal_ratio(lab.stream("signal"), DIMENSION**-1.5),
+            printed=Printed(
+                "signal λv^⊗p with ‖v‖ = √N", exactly_one, signal_ratio(lab.stream("signal"), 1.0)
+            ),
         ),
         Check(
-            statement="Correlations, after (1.3)",
+            statement="Eq. (1.2)",
             quantity="mean of N·m² at a uniform start, with m = ⟨v, x⟩/N",
             prediction=one,
-            estimate=mean(squares),
+            estimate=squared_correlations(lab.stream("squares"), math.sqrt(DIMENSION)),
             fault="columns of norm 1",
-            control=mean(squares / DIMENSION),
-            printed=Printed("m = ⟨v, x⟩/√N", one, mean(squares * DIMENSION)),
+            control=squared_correlations(lab.stream("unit columns"), 1),
         ),
         Check(
             statement="Covariance, after (1.4)",
@@ -108,14 +125,35 @@ def study(lab: Lab) -> Findings:
             prediction=one,
             estimate=mean(energies / DIMENSION),
             fault="N^(−p/2) in (1.4)",
-            control=mean(noise_energies(lab, 3, 1.5) / DIMENSION),
+            control=mean(noise_energies(lab.stream("weak energies"), 3, 1.5) / DIMENSION),
             printed=Printed("prefactor 1/N", one, mean(energies * DIMENSION)),
         ),
+        Check(
+            statement="Eq. (2.1)",
+            quantity="largest difference in m between the flow of H at τ and that of R at t = √M·τ",
+            prediction=Prediction(high=1e-4),  # the simulator keeps the tensor in float32
+            estimate=time_change_error(lab.stream("time change"), 0.5),
+            fault="t = M·τ",
+            control=time_change_error(lab.stream("time change"), 1.0),
+        ),
+    ]
+
+
+def drift_errors(lab: Lab, constraint: float) -> Array:
+    """The largest at each of five points for each order."""
+    orders = [order for order in (2, 3, 4, 5) for _ in range(5)]
+    return np.abs([np.subtract(*drifts(lab, order, constraint)) for order in orders]).max(axis=1)
+
+
+def study(lab: Lab) -> Findings:
+    errors, wrong = drift_errors(lab.stream("drift"), 1), drift_errors(lab.stream("doubled"), 2)
+    checks = [
+        *normalisation_checks(lab),
         Check(
             statement="Lemma 3.5",
             quantity="largest difference between the r×r drift and the full gradient, p = 2 to 5",
             prediction=ROUNDING,
-            estimate=worst_error(full - lemma),
+            estimate=worst_error(errors),
             fault="constraint term doubled",
             control=worst_error(wrong),
         ),
@@ -128,17 +166,10 @@ def study(lab: Lab) -> Findings:
             control=violation(0.1),
         ),
     ]
-    errors = np.abs(full - lemma).reshape(len(orders), -1).max(axis=1).clip(math.ulp(1) / 8)
-    cases = np.arange(1, len(orders) + 1)
+    cases = np.arange(1, len(errors) + 1)
     figure = stacked(
-        curve("drift", "dots: Lemma 3.5", cases, errors, tolerance=1e-10),
-        curve(
-            "drift",
-            "dots: constraint term doubled",
-            cases,
-            np.abs(wrong).reshape(len(orders), -1).max(1),
-            tolerance=1e-6,
-        ),
+        curve("drift", "dots: Lemma 3.5", cases, errors.clip(math.ulp(1) / 8), tolerance=1e-10),
+        curve("drift", "dots: constraint term doubled", cases, wrong, tolerance=1e-6),
         curve("comparison", "$df/dt = f^3 + 0.3$", _TIMES, growth(3, 0.3), tolerance=1e-6),
         curve("comparison", "$df/dt = f^3 - 0.3$", _TIMES, growth(3, -0.3), tolerance=1e-6),
         curve("comparison", "theory: bound", _TIMES, comparison(3), tolerance=1e-9),

@@ -1,131 +1,147 @@
 """Remarks 1.8 and 2.8: what separated and equal SNRs recover."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from multispike.methods.catalogue import Langevin
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
-from multispike.paper.claims.estimates import Estimate, mean, proportion
+from multispike.paper.claims.estimates import mean
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
-from multispike.paper.claims.tensor.setups import proven_regime, run_past, typical_seeds
-from multispike.paper.claims.verdict import ALMOST_ALWAYS, Check, Findings, Prediction, Printed
+from multispike.paper.claims.tensor.setups import (
+    NEARLY_ALL,
+    NEARLY_ALL_RUNS,
+    SNRS,
+    proven_regime,
+    run_past,
+    share,
+    share_check,
+    typical_seeds,
+    undecided,
+)
+from multispike.paper.claims.verdict import Check, Findings, Printed
 from multispike.simulation.options import LOOSE
 from multispike.simulation.run import Run
 from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
-RATIOS = (1.0, 10.0, 100.0, 1e4)
-FLAT_DRIFT = "equal SNRs"
+DIMENSION, FLAT_DRIFT = 1e8, "equal SNRs"
+SMALLEST, LARGEST = 0.2, 3  # γ₂ and γ₁
+SEPARATED, EQUAL = Model(1e6, 2, SNRS, 1e4), Model(1e6, 2, (1, 1, 1), 1e4)
 
 
-def exact(runs: list[Run]) -> Estimate:
-    return proportion([sum(i == j for i, j in run.recovered) == run.model.rank for run in runs])
+def exact(run: Run) -> bool:
+    return sum(i == j for i, j in run.recovered) == run.model.rank
 
 
-def subspace_overlaps(runs: list[Run]) -> Array:
+def subspace_overlap(run: Run) -> float:
     """The cosine of the largest angle between the spans of the spikes and the estimators."""
-    return np.linalg.svdvals([run.correlations[-1] for run in runs])[:, -1]
+    return float(np.linalg.svdvals(run.correlations[-1])[-1])
 
 
-def matrix_runs(lab: Lab, model: Model, planned: int) -> list[Run]:
-    return [simulate(model, seed=seed, times=[20], **LOOSE) for seed in lab.seeds(planned)]
+def matrix_runs(lab: Lab, model: Model, planned: int, *, langevin: bool = False) -> list[Run]:
+    """Langevin dynamics runs on stored tensors of dimension 40, at T = 1/√M."""
+    options: dict[str, Any] = LOOSE
+    if langevin:
+        model, method = replace(model, dimension=40), Langevin(model.samples**-0.5, step=0.05)
+        options = {"method": method, "device": "cpu", "threads": 1}
+    return [simulate(model, seed=seed, times=[20], **options) for seed in lab.seeds(planned)]
 
 
-def langevin_runs(lab: Lab, model: Model, planned: int) -> list[Run]:
-    """On stored tensors of dimension 100, at T = 1/√M."""
-    small, method = replace(model, dimension=100), Langevin(model.samples**-0.5, step=0.05)
-    options: dict[str, Any] = {"method": method, "times": [20], "device": "cpu", "threads": 1}
-    return [simulate(small, seed=seed, **options) for seed in lab.seeds(planned)]
+def matrix_checks(lab: Lab, *, langevin: bool) -> list[Check]:
+    def runs(name: str, model: Model, planned: int) -> list[Run]:
+        return matrix_runs(lab.stream(name), model, planned, langevin=langevin)
+
+    check = partial(share_check, statement="Remark 1.8" + ", under Langevin dynamics" * langevin)
+    return [
+        check(
+            which="with exact recovery, p = 2, λ = (3, 2, 1)",
+            event=exact,
+            runs=runs("separated", SEPARATED, NEARLY_ALL_RUNS),
+            fault=FLAT_DRIFT,
+            faulty=runs("flat", EQUAL, 20),
+        ),
+        check(
+            which="that recover the subspace to 0.99, p = 2, equal SNRs",
+            event=lambda run: subspace_overlap(run) >= 0.99,
+            runs=runs("equal", EQUAL, NEARLY_ALL_RUNS),
+            fault="M = 4",
+            faulty=runs("few", replace(EQUAL, samples=4), 12),
+        ),
+    ]
+
+
+def printed_ratio(order: int) -> float:
+    """What Remark 2.8 asks of λᵢ/λᵢ₊₁, with (1 + C₀)/(1 − C₀) = 1.1."""
+    return 1.1 * (3 * LARGEST / SMALLEST) ** (order - 2)
 
 
 def separated_runs(
-    lab: Lab, order: int, ratio: float, planned: int, *, positive: bool = False, flat: bool = False
+    lab: Lab, order: int, ratio: float, planned: int, signs: str, *, flat: bool = False
 ) -> list[Run]:
-    model = proven_regime(1e8, order, (1, 1 / ratio, 1 / ratio**2))
-    if order % 2 and not positive:
-        # A trapped strong estimator wanders in the noise until the weakest is due, at a cost.
-        model = proven_regime(1e5, order, model.snrs[:2])
+    """Sizes meet Condition 1. `signs` is "any", "diagonal" (positive there) or "positive"."""
+
+    def accept(start: Array) -> bool:
+        sizes = np.abs(start) * DIMENSION**0.5
+        allowed = signs != "diagonal" or start.diagonal().min() > 0
+        return bool(allowed and sizes.min() >= SMALLEST and sizes.max() < LARGEST)
+
+    model = proven_regime(DIMENSION, order, (1, 1 / ratio, 1 / ratio**2))
     fault = Objective.of(replace(model, snrs=model.snrs[-1:] * 3)) if flat else None
-    seeds = typical_seeds(lab, model, planned, lambda m: not positive or m.diagonal().min() > 0)
-    return [run_past(model, seed, -1, fault, keep_path=False, **LOOSE) for seed in seeds]
+    options: dict[str, Any] = {"positive": signs == "positive", "keep_path": False, **LOOSE}
+    seeds = typical_seeds(lab, model, planned, accept)
+    return [run_past(model, seed, -1, fault, **options) for seed in seeds]
+
+
+def identity_check(lab: Lab, statement: str, order: int, signs: str, start: str) -> Check:
+    ratio = printed_ratio(order)
+    return share_check(
+        statement=statement,
+        which=f"with the identity permutation, p = {order}, λᵢ/λᵢ₊₁ = {ratio:.0f}, {start}",
+        event=exact,
+        runs=separated_runs(lab.stream("fair"), order, ratio, NEARLY_ALL_RUNS, signs),
+        fault=FLAT_DRIFT,
+        faulty=separated_runs(lab.stream("flat"), order, ratio, 20, signs, flat=True),
+    )
+
+
+def ladders(lab: Lab) -> list[pd.DataFrame]:
+    ratios, parts = np.array([1.0, 4, 16, 64]), []
+    for name, order, signs, aside in (
+        ("$p$ = 4", 4, "any", 0.88),
+        ("$p$ = 3, positive diagonal", 3, "diagonal", 1),
+        ("$p$ = 3", 3, "any", 1.14),
+    ):
+        ladder = [separated_runs(lab.stream(f"{name} {r}"), order, r, 40, signs) for r in ratios]
+        parts += [
+            band(panel, name, aside * ratios, [share(runs, event) for runs in ladder])
+            for panel, event in (("identity", exact), ("undecided", undecided))
+        ]
+    return parts
+
+
+def spans(lab: Lab) -> pd.DataFrame:
+    samples = (0.25, 2.0, 8.0, 32.0)
+    runs = (matrix_runs(lab.stream(str(m)), replace(EQUAL, samples=m), 8) for m in samples)
+    overlaps = [mean([subspace_overlap(run) for run in each]) for each in runs]
+    return band("subspace", "equal SNRs", samples, overlaps)
 
 
 def study(lab: Lab) -> Findings:
-    separated, equal = Model(1e6, 2, (3, 2, 1), 1e4), Model(1e6, 2, (1, 1, 1), 1e4)
-    planned = dict.fromkeys(RATIOS, 60) | {RATIOS[-1]: 200}  # only the last is judged
-    ladders = {
-        "$p$ = 4": [exact(separated_runs(lab, 4, ratio, planned[ratio])) for ratio in RATIOS],
-        "$p$ = 3, positive diagonal": [
-            exact(separated_runs(lab, 3, ratio, planned[ratio], positive=True)) for ratio in RATIOS
-        ],
-        "$p$ = 3, two spikes": [exact(separated_runs(lab, 3, ratio, 60)) for ratio in RATIOS],
-    }
-    even, positive, odd = (ladder[-1] for ladder in ladders.values())
-    # Near-ties still cost about 4·(2/π)·ratio^(−1/2) of the starts at p = 4.
-    nearly_always = Prediction(0.95, 1.0, resolution=0.12)
-    samples = (0.25, 2.0, 8.0, 32.0)
-    weak = [
-        subspace_overlaps(matrix_runs(lab, replace(equal, samples=each), 12)) for each in samples
-    ]
+    uniform = separated_runs(lab.stream("any signs"), 3, printed_ratio(3), 60, "any")
+    outline = identity_check(lab.stream("odd"), "Section 1.5", 3, "diagonal", "positive diagonal")
+    printed = Printed("separated SNRs suffice from a uniform start", NEARLY_ALL, share(uniform, exact))
     checks = [
-        Check(
-            statement="Remark 1.8",
-            quantity="share of runs with exact recovery, p = 2, λ = (3, 2, 1)",
-            prediction=ALMOST_ALWAYS,
-            estimate=exact(matrix_runs(lab, separated, 200)),
-            fault=FLAT_DRIFT,
-            control=exact(matrix_runs(lab, equal, 30)),
-        ),
-        Check(
-            statement="Remark 1.8",
-            quantity="share of runs that recover the subspace to 0.99, p = 2, equal SNRs",
-            prediction=ALMOST_ALWAYS,
-            estimate=proportion(subspace_overlaps(matrix_runs(lab, equal, 200)) >= 0.99),
-            fault="M below the spectral threshold",
-            control=proportion(weak[0] >= 0.99),
-        ),
-        Check(
-            statement="Remark 1.8, under Langevin dynamics",
-            quantity="share of runs with exact recovery, p = 2, λ = (3, 2, 1), N = 100",
-            prediction=ALMOST_ALWAYS,
-            estimate=exact(langevin_runs(lab, separated, 200)),
-            fault=FLAT_DRIFT,
-            control=exact(langevin_runs(lab, equal, 30)),
-        ),
-        Check(
-            statement="Remark 1.8, under Langevin dynamics",
-            quantity="share of runs that recover the subspace to 0.99, p = 2, equal SNRs, N = 100",
-            prediction=ALMOST_ALWAYS,
-            estimate=proportion(subspace_overlaps(langevin_runs(lab, equal, 200)) >= 0.99),
-            fault="M = 4, with its temperature",
-            control=proportion(
-                subspace_overlaps(langevin_runs(lab, replace(equal, samples=4), 30)) >= 0.99
-            ),
-        ),
-        Check(
-            statement="Remark 2.8",
-            quantity="share of identity permutations at λᵢ/λᵢ₊₁ = 10⁴, p = 4",
-            prediction=nearly_always,
-            estimate=even,
-            fault=FLAT_DRIFT,
-            control=exact(separated_runs(lab, 4, RATIOS[-1], 30, flat=True)),
-        ),
-        Check(
-            statement="Remark 2.8",
-            quantity="share of identity permutations at λᵢ/λᵢ₊₁ = 10⁴, p = 3, given a positive diagonal",
-            prediction=nearly_always,
-            estimate=positive,
-            fault=FLAT_DRIFT,
-            control=exact(separated_runs(lab, 3, RATIOS[-1], 30, positive=True, flat=True)),
-            printed=Printed("from a uniform start at odd p", nearly_always, odd),
-        ),
+        *matrix_checks(lab.stream("flow"), langevin=False),
+        *matrix_checks(lab.stream("langevin"), langevin=True),
+        identity_check(lab.stream("signed"), "Remark 2.8", 3, "positive", "signed Condition 1"),
+        identity_check(lab.stream("even"), "Remark 2.8", 4, "any", "any signs"),
+        replace(outline, printed=printed),
     ]
-    figure = stacked(
-        *(band("identity", name, RATIOS, ladder) for name, ladder in ladders.items()),
-        band("subspace", "equal SNRs", samples, [mean(each) for each in weak]),
-    )
+    figure = stacked(*ladders(lab.stream("ladders")), spans(lab.stream("spans")))
     return Findings(checks, {"separation": figure})

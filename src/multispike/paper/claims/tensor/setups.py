@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +11,21 @@ import numpy as np
 from multispike.model import starts, theory
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
+from multispike.paper.claims.estimates import Estimate, proportion
 from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.verdict import Check, Prediction, Printed
 from multispike.simulation.driver import solve
+from multispike.simulation.outcomes import Outcome
 from multispike.simulation.problem import prepare
 from multispike.simulation.run import Run
 from multispike.support.arrays import Array
 
 SNRS = (3.0, 2.0, 1.0)
 _SMALLEST_START = 0.02  # γ₂ of Condition 1
+# For "with probability 1 − o(1)": finite sizes may lose 2% of runs, and 400 runs pin down 95%.
+NEARLY_ALL, NEARLY_ALL_RUNS = Prediction(0.98, 1.0, resolution=0.03), 400
+
+Event = Callable[[Run], object]
 
 
 def with_drift(model: Model, factor: float | Array) -> Objective:
@@ -53,8 +60,55 @@ def typical_seeds(
 
 
 def run_past(
-    model: Model, seed: int, pair: int, fault: Objective | None = None, **options: Any
+    model: Model,
+    seed: int,
+    pair: int,
+    fault: Objective | None = None,
+    *,
+    factor: float = 2,
+    positive: bool = False,
+    **options: Any,
 ) -> Run:
-    """Run to twice the time at which the model predicts its first (0) or last (−1) pair."""
-    due = theory.selection_times(model, starts.start_correlations(model, seed))[pair]
-    return run_on(model, fault, seed=seed, t_end=2 * due, **options)
+    """Run to `factor` times the time at which the first (0) or last (−1) pair is predicted.
+
+    A `positive` start has the seed's correlations without their signs, as Condition 1 asks.
+    """
+    start = starts.start_correlations(model, seed)
+    if positive:
+        start = options["start_correlations"] = np.abs(start)
+    due = theory.selection_times(model, start)[pair]
+    return run_on(model, fault, seed=seed, t_end=factor * due, **options)
+
+
+def complete(run: Run) -> bool:
+    return run.outcome is Outcome.RECOVERED
+
+
+def undecided(run: Run) -> bool:
+    return run.outcome is Outcome.UNDECIDED
+
+
+def share(runs: Iterable[Run], event: Event) -> Estimate:
+    return proportion([bool(event(run)) for run in runs])
+
+
+def share_check(
+    *,
+    statement: str,
+    which: str,
+    event: Event,
+    runs: Sequence[Run],
+    fault: str,
+    faulty: Sequence[Run],
+    printed: Printed | None = None,
+) -> Check:
+    """That nearly all runs show an event, and that those with a planted fault do not."""
+    return Check(
+        statement=statement,
+        quantity=f"share of runs {which}",
+        prediction=NEARLY_ALL,
+        estimate=share(runs, event),
+        fault=fault,
+        control=share(faulty, event),
+        printed=printed,
+    )

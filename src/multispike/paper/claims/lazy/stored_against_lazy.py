@@ -1,0 +1,88 @@
+"""Ensembles agree between stored and lazy noise, at default and at loose tolerances.
+
+The number of spikes recovered hardly changes with M, so the rows compare two things that do.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from multispike.model.spiked import Model
+from multispike.paper.claims.estimates import Estimate, mean, proportion
+from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.series import band, stacked
+from multispike.paper.claims.verdict import Check, Findings, near
+from multispike.simulation.ensembles import ensemble
+from multispike.simulation.options import LOOSE
+from multispike.simulation.outcomes import Outcome
+from multispike.support.arrays import Array
+
+
+def departures(runs: pd.DataFrame) -> Array:
+    """How many pairs are recovered but not predicted, or the reverse."""
+    pairs = zip(runs.recovered, runs.predicted, strict=True)
+    return np.array([len(set(found.split()) ^ set(due.split())) for found, due in pairs])
+
+
+def log_error(runs: pd.DataFrame) -> Array:
+    """Of the best correlation at the end. Where a spike is recovered it is about −log M."""
+    return np.log(1 - runs.filter(regex=r"^m_\d").abs().max(axis=1).to_numpy())
+
+
+class Measure(NamedTuple):
+    name: str
+    of: Callable[[pd.DataFrame], Array]
+    resolution: float
+    factor: float  # on M in the control
+
+    def difference(self, first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
+        """Paired by seed, which fixes the start under every noise."""
+        return mean(self.of(first) - self.of(second))
+
+
+MEASURES = (
+    Measure("pairs that depart from the greedy selection", departures, 0.4, 10),
+    Measure("log(1 − m) of the best pair", log_error, 0.2, 2),
+)
+
+
+def lazy_twin(stored: pd.DataFrame, factor: float = 1, **options: Any) -> pd.DataFrame:
+    row = stored.iloc[0]
+    model = Model(row.dimension, row.order, row.snrs.split(), factor * row.samples)
+    options |= {"t_end": row.end_time, "noise": "lazy", "progress": False, "workers": 1}
+    return ensemble(model, stored.seed, **options)
+
+
+def counts(panel: str, tables: dict[str, pd.DataFrame]) -> list[pd.DataFrame]:
+    """The shares with 0 to 3 spikes, and then the share that is undecided."""
+    parts = []
+    for place, (name, table) in enumerate(tables.items()):
+        events = [*(table.recovered_count == k for k in range(4)), table.outcome == Outcome.UNDECIDED]
+        parts.append(band(panel, name, np.arange(5) + 0.12 * (place - 1.5), [*map(proportion, events)]))
+    return parts
+
+
+def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
+    checks, parts = [], []
+    for _, stored in sweep.groupby("point"):
+        dimension, twins = stored.dimension.iloc[0], (lazy_twin(stored), lazy_twin(stored, **LOOSE))
+        faulty = {each.factor: lazy_twin(stored, each.factor, **LOOSE) for each in MEASURES}
+        checks += [
+            Check(
+                statement=f"Lazy noise: {subject}",
+                quantity=f"mean difference in {each.name}, stored less lazy noise, N = {dimension}",
+                prediction=near(0, resolution=each.resolution),
+                estimate=each.difference(stored, lazy),
+                fault=f"M multiplied by {each.factor:g}",
+                control=each.difference(stored, faulty[each.factor]),
+            )
+            for subject, lazy in zip(("ensembles", "loose tolerances"), twins, strict=True)
+            for each in MEASURES
+        ]
+        names = ("stored", "lazy", r"lazy, $\epsilon = 10^{-3}$", "lazy, $M$ multiplied by 10")
+        tables = dict(zip(names, (stored, *twins, faulty[10]), strict=True))
+        parts += counts(f"count: $N$ = {dimension}", tables)
+    return Findings(checks, {"stored_against_lazy": stacked(*parts)})
