@@ -26,13 +26,13 @@ runs:
 
 sweeps:
   sample_complexity:
-    dimension: [1e3, 1e5, 1e7, 1e9]
-    order: [3, 4]
+    dimension: [1e4, 1e6, 1e8, 1e10]
+    order: 4
     snrs: [3, 2, 1]
-    samples: [0.3 N^(p-2), 3 N^(p-2), 30 N^(p-2), 300 N^(p-2)]
-    starts: complete
-    seeds: 14400
-    block: 900
+    samples: [0.001 N^2, 0.003 N^2, 0.01 N^2, 0.05 N^2, 0.5 N^2, 50 N^2]
+    noise: asymptotic
+    seeds: 800
+    block: 400
     tolerance: 1e-4
     noise_tolerance: 1e-3
   stored_against_lazy:

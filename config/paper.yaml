@@ -44,5 +44,5 @@ sweeps:
     samples: N
     noise: stored
     t_end: 8
-    seeds: 600
-    block: 300
+    seeds: 900
+    block: 450

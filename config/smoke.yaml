@@ -8,12 +8,12 @@ runs:
 
 sweeps:
   sample_complexity:
-    dimension: [1e3, 1e6]
-    order: 3
+    dimension: [1e4, 1e6]
+    order: 4
     snrs: [3, 2, 1]
-    samples: [0.1 N, 100 N]
-    starts: complete
-    seeds: 40
+    samples: [0.003 N^2, 0.05 N^2, 50 N^2]
+    noise: asymptotic
+    seeds: 12
     tolerance: 1e-4
     noise_tolerance: 1e-3
   stored_against_lazy:

@@ -19,7 +19,7 @@ from multispike.support.arrays import Array
 SNRS, SAMPLES, END = (1.0, 0.7), 0.3, 1.0
 # At N = 5 the explored subspace fills the whole space.
 SIZES = ((3, 5), (2, 60), (3, 30), (4, 12))
-RUNS, FAULT = 1500, "M tripled"
+RUNS, FAULT = 1500, "M larger by half"
 
 
 def dense_outcomes(lab: Lab, model: Model, planned: int) -> Array:
@@ -62,7 +62,9 @@ def study(lab: Lab) -> Findings:
         model, panel = Model(dimension, order, SNRS, SAMPLES), f"p{order}_n{dimension}"
         dense = dense_outcomes(lab.stream(f"dense {panel}"), model, RUNS)
         lazy = lazy_outcomes(lab.stream(f"lazy {panel}"), model, RUNS)
-        faulty = lazy_outcomes(lab.stream(f"fault {panel}"), replace(model, samples=3 * SAMPLES), 300)
+        faulty = lazy_outcomes(
+            lab.stream(f"fault {panel}"), replace(model, samples=1.5 * SAMPLES), 300
+        )
         checks.append(
             Check(
                 statement="Lazy noise: law",
@@ -80,7 +82,7 @@ def study(lab: Lab) -> Findings:
     sharper = Check(
         statement="Lazy noise: law",
         quantity="relative difference of the mean risk from that of dense runs, over those sizes",
-        prediction=near(0, resolution=0.03),
+        prediction=near(0, resolution=0.025),
         estimate=risk_excess(all_lazy, all_dense),
         fault=FAULT,
         control=risk_excess(all_faulty, all_dense),

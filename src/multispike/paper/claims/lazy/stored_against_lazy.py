@@ -4,7 +4,6 @@ The number of spikes recovered hardly changes with M, so the rows compare two th
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +43,7 @@ class Measure(NamedTuple):
 
 
 MEASURES = (
-    Measure("pairs that depart from the greedy selection", departures, 0.4, 10),
+    Measure("pairs that depart from the greedy selection", departures, 0.37, 10),
     Measure("log(1 − m) of the best pair", log_error, 0.2, 2),
 )
 
@@ -60,8 +59,13 @@ def counts(panel: str, tables: dict[str, pd.DataFrame]) -> list[pd.DataFrame]:
     """The shares with 0 to 3 spikes, and then the share that is undecided."""
     parts = []
     for place, (name, table) in enumerate(tables.items()):
-        events = [*(table.recovered_count == k for k in range(4)), table.outcome == Outcome.UNDECIDED]
-        parts.append(band(panel, name, np.arange(5) + 0.12 * (place - 1.5), [*map(proportion, events)]))
+        events = [
+            *(table.recovered_count == k for k in range(4)),
+            table.outcome == Outcome.UNDECIDED,
+        ]
+        parts.append(
+            band(panel, name, np.arange(5) + 0.12 * (place - 1.5), [*map(proportion, events)])
+        )
     return parts
 
 

@@ -1,4 +1,4 @@
-"""The paper's normalisations and time change, the drift of Lemma 3.5, and the comparison Lemma 3.6."""
+"""The paper's normalisations and time change, and Lemmas 3.5 and 3.6."""
 
 import functools
 import math

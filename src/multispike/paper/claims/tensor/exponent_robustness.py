@@ -17,7 +17,7 @@ from multispike.paper.claims.verdict import Check, Findings, Prediction
 # With λ₁ = 1 the transition lies near M = N^(p−2)/10, so that N^(±1/4) can clear it on both sides.
 UNIT_SNRS = tuple(snr / SNRS[0] for snr in SNRS)
 SIDE_DIMENSIONS, SIDE_SEEDS = (1e3, 1e6, 1e9, 1e12), (30, 30, 30, 250)
-VARIANT_DIMENSIONS, RUNGS = (1e4, 1e9), (0.1, 1, 10)
+VARIANT_DIMENSIONS, RUNGS = (1e4, 1e12), (0.1, 1, 10)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ class Variant:
             for size in VARIANT_DIMENSIONS
             for rung in rungs
         ]
-        runs = ladder(models, lab.seeds(50), excess=fault, noise_time=self.noise_time)
+        runs = ladder(
+            models, lab.seeds(25 if fault else 60), excess=fault, noise_time=self.noise_time
+        )
         alpha = fitted_alpha(runs, "all_found")
         return Estimate(alpha.value - base, alpha.low - base, alpha.high - base, alpha.size)
 
@@ -69,7 +71,7 @@ def side_check(lab: Lab, offset: float, runs: pd.DataFrame) -> Check:
         statement="Beyond Theorem 1.2",
         quantity=f"share of runs that recover every spike at M = N^(p−2{'+' if above else '−'}¼), "
         "p = 4, N = 10¹²",
-        prediction=Prediction(*((0.98, 1) if above else (0, 0.02)), resolution=0.06),
+        prediction=Prediction(0.98, 1, 0.06) if above else Prediction(0, 0.02, 0.06),
         estimate=proportion(runs.all_found),
         fault=f"noise too {'strong' if above else 'weak'} by N^0.25",
         control=proportion(faulty.all_found),
@@ -86,7 +88,7 @@ def study(lab: Lab) -> Findings:
             for event in ("all_found", "undecided")
         ]
     excesses = [variant.excess(lab.stream(name)) for name, variant in VARIANTS.items()]
-    faulty = VARIANTS["rank 2"].excess(lab.stream("fault"), (*RUNGS, 100, 1000), EXCESS)
+    faulty = VARIANTS["rank 2"].excess(lab.stream("fault"), (*RUNGS, 1e3, 1e4, 1e5), EXCESS)
     checks.append(
         Check(
             statement="Beyond Theorem 1.2",

@@ -70,7 +70,9 @@ def times_by_dimension(lab: Lab, order: int, drift_order: int, planned: int) -> 
     """As [dimension, seed], from the same starts at each N."""
     models = [replace(proven_regime(each, order), order=drift_order) for each in DIMENSIONS]
     seeds = typical_seeds(lab, models[-1], planned)
-    return np.array([first_times([run_past(each, k, 0, **LOOSE) for k in seeds]) for each in models])
+    return np.array(
+        [first_times([run_past(each, k, 0, **LOOSE) for k in seeds]) for each in models]
+    )
 
 
 def checks_at(lab: Lab, order: int, times: Array) -> list[Check]:
@@ -81,7 +83,7 @@ def checks_at(lab: Lab, order: int, times: Array) -> list[Check]:
     return [
         Check(
             statement="Eq. (1.12)",
-            quantity=f"mean log of the first hitting time over its prediction, p = {order}, N = 10⁸",
+            quantity=f"mean log of the first hitting time over that predicted, p = {order}, N = 10⁸",
             prediction=near(0, allowance=0.002, resolution=0.001),
             estimate=delay(runs),
             fault=WEAK_DRIFT,

@@ -67,7 +67,8 @@ def study(lab: Lab) -> Findings:
     checks = [
         Check(
             statement="Lemma A.5",
-            quantity="Kolmogorov distance of m₁₁ at t = 3 from its uniform law, fixed spikes, N = 12",
+            quantity="Kolmogorov distance of m₁₁ at t = 3 from its uniform law, with the spikes "
+            "fixed, N = 12",
             prediction=near(0, resolution=0.095),
             estimate=distance_from_law(ends(fair), law),
             fault=FAULT,

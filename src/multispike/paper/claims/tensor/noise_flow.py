@@ -39,13 +39,13 @@ def peaks(values: Array, end: float = LONG) -> Array:
 
 def dimension_check(lab: Lab) -> Check:
     def exponent(name: str, excess: float) -> Estimate:
-        samples = (speeds(lab.stream(name), n, 150, (n / DIMENSION) ** excess) for n in DIMENSIONS)
+        samples = (speeds(lab.stream(name), n, 40, (n / DIMENSION) ** excess) for n in DIMENSIONS)
         return paired_exponent(DIMENSIONS, [peaks(each) for each in samples])
 
     return Check(
         statement=STATEMENT,
         quantity="exponent in N of sup √N|L₀m| over t ≤ 3, N = 10⁴ to 10⁸",
-        prediction=near(0, allowance=0.005, resolution=0.02),
+        prediction=near(0, allowance=0.002, resolution=0.01),
         estimate=exponent("fair", 0),
         fault=STRONG,
         control=exponent("fault", 0.05),
@@ -59,8 +59,8 @@ def tail_check(lab: Lab, fair: Array) -> Check:
         squares = peaks(values) ** 2
         return mean_of_some(squares[squares > 2] - 2)
 
-    scales = np.sqrt(2 * lab.rng.exponential(size=lab.size(40)))
-    mixed = np.vstack([speeds(lab, DIMENSION, 20, scale) for scale in scales])
+    scales = np.sqrt(3 * lab.rng.exponential(size=lab.size(600)))
+    mixed = np.vstack([speeds(lab, DIMENSION, 1, scale) for scale in scales])
     return Check(
         statement=STATEMENT,
         quantity="tail of that supremum: 1/C₂ over 2p, as the mean excess of its square beyond 2p",
@@ -80,8 +80,8 @@ def growth_check(lab: Lab, fair: Array) -> Check:
         quantity="growth in T of P(sup > 2.5√p): its value at T = 3 less ten times that at 0.3",
         prediction=Prediction(high=0, resolution=0.02),
         estimate=beyond_linear(fair),
-        fault="the spike left in the noise",
-        control=beyond_linear(speeds(lab, DIMENSION, 900, noise=0.5, signal=0.2)),
+        fault="the spike left in a weaker noise",
+        control=beyond_linear(speeds(lab, DIMENSION, 1000, noise=0.1, signal=0.08)),
     )
 
 
@@ -106,7 +106,11 @@ def short_time_check(lab: Lab, fair: Array) -> Check:
 
 
 def figure(fair: Array) -> pd.DataFrame:
-    levels, fine, ends = np.arange(1, 7) / 2, np.linspace(0, 3.3, 34), (1e-4, 1e-2, 0.1, SHORT, 1, LONG)
+    levels, fine, ends = (
+        np.arange(1, 7) / 2,
+        np.linspace(0, 3.3, 34),
+        (1e-4, 1e-2, 0.1, SHORT, 1, LONG),
+    )
     tails = (
         band("tail", f"$T$ = {end:g}", levels, [proportion(peaks(fair, end) > at) for at in levels])
         for end in (1e-4, LONG)
@@ -122,7 +126,7 @@ def figure(fair: Array) -> pd.DataFrame:
 
 
 def study(lab: Lab) -> Findings:
-    fair = speeds(lab.stream("fair"), DIMENSION, 4000)
+    fair = speeds(lab.stream("fair"), DIMENSION, 3500)
     checks = [
         dimension_check(lab.stream("dimension")),
         tail_check(lab.stream("tail"), fair),

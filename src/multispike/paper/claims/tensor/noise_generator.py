@@ -154,25 +154,28 @@ def bounding_constant(model: Model, seed: int, noise: float) -> float:
 def bounding_check(lab: Lab) -> Check:
     models = [Model(size, ORDER, (1,), size**1.5) for size in DIMENSIONS[1:]]
 
-    def exponent(name: str, excess: float) -> Estimate:
-        seeds = typical_seeds(lab.stream(name), models[-1], 60)
+    def exponent(name: str, planned: int, excess: float) -> Estimate:
+        seeds = typical_seeds(lab.stream(name), models[-1], planned)
         constants = [[bounding_constant(m, k, m.dimension**excess) for k in seeds] for m in models]
         return paired_exponent(DIMENSIONS[1:], constants)
 
     return Check(
         statement="Lemma 3.4, Eq. (4.9)",
-        quantity="exponent in N of the smallest K₁ that bounds L₀m along the flow, M = N^1.5, n = 2",
+        quantity="exponent in N of the smallest K₁ that bounds L₀m on the flow, M = N^1.5, n = 2",
         prediction=Prediction(high=0, resolution=0.02),
-        estimate=exponent("fair", 0),
+        estimate=exponent("fair", 400, 0),
         fault=FAULT,
-        control=exponent("fault", 0.05),
+        control=exponent("fault", 200, 0.05),
     )
 
 
 def figure(good: Array, sizes: Array) -> pd.DataFrame:
     squares, ground = np.square(good).mean(3), -theory.ground_energy(ORDER)
     return stacked(
-        *(band("variance", f"$k$ = {k}", DIMENSIONS, [*map(mean, squares[:, :, k])]) for k in LEVELS),
+        *(
+            band("variance", f"$k$ = {k}", DIMENSIONS, [*map(mean, squares[:, :, k])])
+            for k in LEVELS
+        ),
         curve("variance", "theory: $p$", DIMENSIONS, VARIANCES[1], tolerance=0),
         curve("variance", "theory: $p^3$", DIMENSIONS, VARIANCES[2], tolerance=0),
         band("size", "$|H_0|/N$", DIMENSIONS, [*map(mean, sizes[:, 0])]),

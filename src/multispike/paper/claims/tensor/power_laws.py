@@ -27,7 +27,9 @@ def paired_exponent(dimensions: ArrayLike, values: ArrayLike) -> Estimate:
     return mean_of_some(across @ np.log(shown) / (across @ across))
 
 
-def power_law(panel: str, name: str, dimensions: Array, values: Array, power: float) -> pd.DataFrame:
+def power_law(
+    panel: str, name: str, dimensions: Array, values: Array, power: float
+) -> pd.DataFrame:
     """The mean log₁₀ of the positive values at each N, and a line of the predicted slope."""
     logs = [mean_of_some(np.log10(each[each > 0])) for each in values]
     line = logs[1].value + power * np.log10(dimensions / dimensions[1])

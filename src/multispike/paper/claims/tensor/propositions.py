@@ -4,7 +4,6 @@ Starts meet Condition 2 and the signed Condition 1. Time is that of Section 2, w
 """
 
 import math
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,9 +16,12 @@ from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import stacked
 from multispike.paper.claims.tensor.power_laws import paired_exponent, power_law
 from multispike.paper.claims.tensor.setups import (
+    FLAT_DRIFT,
     NEARLY_ALL,
     NEARLY_ALL_RUNS,
+    NEGATED,
     SNRS,
+    flat,
     proven_regime,
     run_past,
     share,
@@ -28,10 +30,8 @@ from multispike.paper.claims.tensor.setups import (
     with_drift,
 )
 from multispike.paper.claims.tensor.stages import (
-    OVERLAPPING,
     eliminated,
     enters_and_stays,
-    overlapping,
     rival_bound,
 )
 from multispike.paper.claims.verdict import Check, Findings, Printed, near
@@ -86,21 +86,21 @@ def first_spike_check(lab: Lab) -> Check:
     def stays(run: Run) -> bool:
         return enters_and_stays(eliminated(run, 1, math.inf, signed=True))
 
-    few = replace(MODEL, dimension=1e10, samples=1e15)
+    few = Model(1e10, 3, SNRS, "N^1.5")
     return share_check(
         statement="Proposition 2.6",
         which="whose first pair passes 0.99 and stays there, N = 10¹⁰, M = N^1.5",
         event=stays,
         runs=runs_of(lab.stream("fair"), few, NEARLY_ALL_RUNS, 0),
-        fault="drift of the wrong sign",
+        fault=NEGATED,
         faulty=runs_of(lab.stream("fault"), few, 20, 0, with_drift(few, -1)),
     )
 
 
 def stage_checks(lab: Lab) -> list[Check]:
     runs = runs_of(lab.stream("fair"), MODEL, NEARLY_ALL_RUNS)
-    faulty = runs_of(lab.stream("fault"), MODEL, 20, fault=overlapping(MODEL))
-    check = partial(share_check, runs=runs, fault=OVERLAPPING, faulty=faulty)
+    faulty = runs_of(lab.stream("fault"), MODEL, 60, fault=flat(MODEL))
+    check = partial(share_check, runs=runs, fault=FLAT_DRIFT, faulty=faulty)
     staying = share(runs, lambda run: enters_and_stays(stage(run, 2)))
     return [
         check(

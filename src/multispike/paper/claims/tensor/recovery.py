@@ -1,7 +1,7 @@
 """Theorems 1.2, 1.4 and 1.6, Definition 1.5 and Remark 1.7.
 
-Starts meet Condition 1 in absolute value. At p = 3 runs last twice the last predicted time. At p = 4
-they go on to noise time 10, long after it, so that a pair has every chance to leave again.
+Starts meet Condition 1 in absolute value. At p = 3 runs last twice the last predicted time. At
+p = 4 they go on to noise time 10, long after it, so that a pair has every chance to leave again.
 """
 
 import math
@@ -18,9 +18,12 @@ from multispike.paper.claims.estimates import proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
 from multispike.paper.claims.tensor.setups import (
+    FLAT_DRIFT,
     NEARLY_ALL,
     NEARLY_ALL_RUNS,
+    NEGATED,
     complete,
+    flat,
     proven_regime,
     run_on,
     run_past,
@@ -32,25 +35,18 @@ from multispike.paper.claims.tensor.setups import (
 )
 from multispike.paper.claims.tensor.stages import (
     EPSILON,
-    OVERLAPPING,
     eliminated,
     enters_and_stays,
-    overlapping,
 )
 from multispike.paper.claims.verdict import Check, Findings, Printed
 from multispike.simulation.options import LOOSE
 from multispike.simulation.run import Run
 
 ODD, EVEN = proven_regime(1e10, 3), proven_regime(1e8, 4)
-FLAT_DRIFT, NEGATED = "drift that ignores the SNRs", "drift of the wrong sign"
 
 
 def finished(lab: Lab, model: Model, planned: int, fault: Objective | None = None) -> list[Run]:
     return [run_past(model, k, -1, fault, **LOOSE) for k in typical_seeds(lab, model, planned)]
-
-
-def flat(model: Model) -> Objective:
-    return with_drift(model, model.order * 4 / model.couplings)
 
 
 def as_predicted(run: Run) -> bool:
@@ -84,6 +80,7 @@ def short(runs: list[Run]) -> list[Run]:
 
 def even_checks(lab: Lab, runs: list[Run]) -> list[Check]:
     check, without_last = partial(share_check, runs=runs), np.array([[1], [1], [0]])
+    flattened = finished(lab.stream("flat"), EVEN, 80, flat(EVEN))
     return [
         check(
             statement="Theorem 1.2",
@@ -97,14 +94,14 @@ def even_checks(lab: Lab, runs: list[Run]) -> list[Check]:
             which="that recover the greedy selection, p = 4",
             event=as_predicted,
             fault=FLAT_DRIFT,
-            faulty=finished(lab.stream("flat"), EVEN, 80, flat(EVEN)),
+            faulty=flattened,
         ),
         check(
             statement="Theorem 1.6, Definition 1.5",
-            which="whose pairs arrive in the greedy order and eliminate their rivals for good, p = 4",
+            which="whose pairs arrive in the greedy order and eliminate rivals for good, p = 4",
             event=eliminates,
-            fault=OVERLAPPING,
-            faulty=finished(lab.stream("overlap"), EVEN, 20, overlapping(EVEN)),
+            fault=FLAT_DRIFT,
+            faulty=flattened,
         ),
         check(
             statement="Remark 1.7",
@@ -117,7 +114,7 @@ def even_checks(lab: Lab, runs: list[Run]) -> list[Check]:
 
 
 def odd_checks(lab: Lab, runs: list[Run]) -> list[Check]:
-    faulty = finished(lab.stream("flat"), ODD, 80, flat(ODD))
+    faulty = finished(lab.stream("flat"), ODD, 100, flat(ODD))
     check = partial(share_check, runs=runs, fault=FLAT_DRIFT, faulty=faulty)
     whole = share(runs, lambda run: complete(run) and eliminates(run))
     return [
@@ -129,7 +126,7 @@ def odd_checks(lab: Lab, runs: list[Run]) -> list[Check]:
         ),
         check(
             statement="Theorem 1.6, Definition 1.5",
-            which="whose positive pairs arrive in the greedy order and eliminate their rivals, p = 3",
+            which="whose positive pairs arrive in the greedy order and eliminate rivals, p = 3",
             event=eliminates,
             printed=Printed("r pairs, at times of order N^((p−2)/2), for any p", NEARLY_ALL, whole),
         ),
@@ -155,7 +152,7 @@ def first_pair_check(lab: Lab) -> Check:
         event=lambda run: run.predicted[0] in run.recovered,
         runs=runs("fair", ODD.dimension**1.5, NEARLY_ALL_RUNS),
         fault="M = N^(p−2)/10",
-        faulty=runs("fault", ODD.dimension / 10, 80),
+        faulty=runs("fault", ODD.dimension / 10, 100),
     )
 
 
@@ -185,7 +182,7 @@ def study(lab: Lab) -> Findings:
     odd = finished(lab.stream("odd"), ODD, 600)  # only seven in ten have a short selection
     even = [
         run_on(EVEN, None, seed=seed, t_end=10 * math.sqrt(EVEN.samples), **LOOSE)
-        for seed in typical_seeds(lab.stream("even"), EVEN, 500)
+        for seed in typical_seeds(lab.stream("even"), EVEN, NEARLY_ALL_RUNS)
     ]
     checks = [
         first_pair_check(lab.stream("first pair")),
@@ -197,4 +194,6 @@ def study(lab: Lab) -> Findings:
         *agreement(lab.stream("even ladder"), even),
         *lengths(lab.stream("lengths"), odd),
     )
-    return Findings(sorted(checks, key=lambda check: "Remark" in check.statement), {"recovery": figure})
+    return Findings(
+        sorted(checks, key=lambda check: "Remark" in check.statement), {"recovery": figure}
+    )

@@ -145,5 +145,7 @@ def study(lab: Lab) -> Findings:
     parts = []
     for size, sample in zip(DIMENSIONS, fair, strict=True):
         norms = [grams(retracted(each.points[0], each.gradients))[:, 0, 0] for each in sample]
-        parts.append(band("norm", f"$N$ = {size}", TIMES[1:], list(map(mean, np.transpose(norms)[1:]))))
+        parts.append(
+            band("norm", f"$N$ = {size}", TIMES[1:], list(map(mean, np.transpose(norms)[1:])))
+        )
     return Findings(checks, {"retraction": stacked(*parts)})

@@ -54,7 +54,7 @@ def fit_check(order: int, runs: pd.DataFrame, fit: Transition) -> Check:
     )
     return Check(
         statement="Beyond Theorem 1.2",
-        quantity=f"largest gap between the fitted curve and a share, in standard errors, p = {order}",
+        quantity=f"largest gap from the fitted curve to a share, in standard errors, p = {order}",
         prediction=Prediction(high=round(stats.norm.isf(ERROR_RATE / 2), 1)),
         estimate=misfit(runs, fit),
         fault=f"α larger by {EXCESS:g} in the curve",

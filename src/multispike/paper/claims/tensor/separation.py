@@ -30,7 +30,7 @@ from multispike.simulation.run import Run
 from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
-DIMENSION, FLAT_DRIFT = 1e8, "equal SNRs"
+DIMENSION, ONE_SNR = 1e8, "equal SNRs"
 SMALLEST, LARGEST = 0.2, 3  # γ₂ and γ₁
 SEPARATED, EQUAL = Model(1e6, 2, SNRS, 1e4), Model(1e6, 2, (1, 1, 1), 1e4)
 
@@ -63,7 +63,7 @@ def matrix_checks(lab: Lab, *, langevin: bool) -> list[Check]:
             which="with exact recovery, p = 2, λ = (3, 2, 1)",
             event=exact,
             runs=runs("separated", SEPARATED, NEARLY_ALL_RUNS),
-            fault=FLAT_DRIFT,
+            fault=ONE_SNR,
             faulty=runs("flat", EQUAL, 20),
         ),
         check(
@@ -105,8 +105,8 @@ def identity_check(lab: Lab, statement: str, order: int, signs: str, start: str)
         which=f"with the identity permutation, p = {order}, λᵢ/λᵢ₊₁ = {ratio:.0f}, {start}",
         event=exact,
         runs=separated_runs(lab.stream("fair"), order, ratio, NEARLY_ALL_RUNS, signs),
-        fault=FLAT_DRIFT,
-        faulty=separated_runs(lab.stream("flat"), order, ratio, 20, signs, flat=True),
+        fault=ONE_SNR,
+        faulty=separated_runs(lab.stream("flat"), order, ratio, 30, signs, flat=True),
     )
 
 
@@ -135,7 +135,9 @@ def spans(lab: Lab) -> pd.DataFrame:
 def study(lab: Lab) -> Findings:
     uniform = separated_runs(lab.stream("any signs"), 3, printed_ratio(3), 60, "any")
     outline = identity_check(lab.stream("odd"), "Section 1.5", 3, "diagonal", "positive diagonal")
-    printed = Printed("separated SNRs suffice from a uniform start", NEARLY_ALL, share(uniform, exact))
+    printed = Printed(
+        "separated SNRs suffice from a uniform start", NEARLY_ALL, share(uniform, exact)
+    )
     checks = [
         *matrix_checks(lab.stream("flow"), langevin=False),
         *matrix_checks(lab.stream("langevin"), langevin=True),

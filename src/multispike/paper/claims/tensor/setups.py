@@ -24,6 +24,7 @@ SNRS = (3.0, 2.0, 1.0)
 _SMALLEST_START = 0.02  # γ₂ of Condition 1
 # For "with probability 1 − o(1)": finite sizes may lose 2% of runs, and 400 runs pin down 95%.
 NEARLY_ALL, NEARLY_ALL_RUNS = Prediction(0.98, 1.0, resolution=0.03), 400
+FLAT_DRIFT, NEGATED = "drift that ignores the SNRs", "drift of the wrong sign"
 
 Event = Callable[[Run], object]
 
@@ -31,6 +32,11 @@ Event = Callable[[Run], object]
 def with_drift(model: Model, factor: float | Array) -> Objective:
     """The objective with the signal multiplied: 0 for the noise alone, else a planted fault."""
     return Objective.of(model).scaled(signal=factor)
+
+
+def flat(model: Model) -> Objective:
+    """The fault that gives every pair the coupling of λᵢλⱼ = 4."""
+    return with_drift(model, model.order * 4 / model.couplings)
 
 
 def run_on(model: Model, objective: Objective | None, **options: Any) -> Run:

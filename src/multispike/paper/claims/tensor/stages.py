@@ -4,21 +4,11 @@ import math
 
 import numpy as np
 
-from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.simulation.run import Run
 from multispike.support.arrays import Array
 
 EPSILON = 0.01
-OVERLAPPING = "spikes that overlap by 0.1"
-
-
-def overlapping(model: Model) -> Objective:
-    """A fault under which the pairs arrive, but their rivals are never eliminated."""
-    overlaps = 0.9 * np.eye(model.rank) + 0.1
-    return Objective.of(
-        Model(model.dimension, model.order, model.snrs, model.samples, spike_overlaps=overlaps)
-    )
 
 
 def rival_bound(model: Model) -> float:
@@ -33,7 +23,7 @@ def eliminated(run: Run, count: int, bound: float, *, signed: bool = False) -> A
     rivals[rows] = rivals[:, columns] = True
     rivals[rows, columns] = False
     winners = (run.correlations if signed else sizes)[:, rows, columns]
-    return (winners >= 1 - EPSILON).all(axis=1) & (sizes[:, rivals] <= bound).all(axis=1)
+    return np.hstack([winners >= 1 - EPSILON, sizes[:, rivals] <= bound]).all(axis=1).ravel()
 
 
 def enters_and_stays(inside: Array) -> bool:

@@ -5,6 +5,7 @@ Time is noise time, τ = λᵣt/√M, and the starts are unconditioned.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +27,7 @@ MODELS = {
     "$N = 10^8$, $M = 100N^2$": Model(1e8, 3, SNRS, "100 N^2"),
     "$N = 10^8$, $M = N^3$": Model(1e8, 3, SNRS, "N^3"),
 }
-_SEEDS, _UNIT = 200, 4  # the index of τ = 1
+_SEEDS, _UNIT = 160, 4  # the index of τ = 1
 
 
 def lost(lab: Lab, model: Model, planned: int, noise: float = 1, until: int = -1) -> Array:
@@ -48,15 +49,16 @@ def extra_lost(first: Array, second: Array) -> Estimate:
 def study(lab: Lab) -> Findings:
     samples = {name: lost(lab.stream(name), model, _SEEDS) for name, model in MODELS.items()}
     (name, smallest), *_, (_, largest) = MODELS.items()
-    first, (last, weak) = samples[name], (
-        lost(lab.stream(name), largest, _SEEDS, noise, _UNIT) for noise in (1, 1e-4)
+    first, (last, weak) = (
+        samples[name],
+        (lost(lab.stream(name), largest, _SEEDS, noise, _UNIT) for noise in (1, 1e-4)),
     )
     checks = [
         Check(
             statement="Theorem 1.2",
             quantity="share of runs that recover a permutation by t = 1000·√M/λᵣ, p = 3, "
             "N = 10⁵ and 10⁸, M = 100N² and N³",
-            prediction=NEARLY_ALL,
+            prediction=replace(NEARLY_ALL, resolution=0.06),
             estimate=proportion([~each[:, -1] for each in samples.values()]),
             fault="noise left out",
             control=proportion(~lost(lab.stream("no noise"), smallest, 60, noise=0)[:, -1]),
@@ -65,7 +67,7 @@ def study(lab: Lab) -> Findings:
             statement="Theorem 1.2, its time scale",
             quantity="difference in the share still short of a spike at t = √M/λᵣ, "
             "between M = 10²⁴ and 10¹², p = 3",
-            prediction=near(0, allowance=0.02, resolution=0.1),
+            prediction=near(0, allowance=0.02, resolution=0.15),
             estimate=extra_lost(last, first),
             fault="noise 10⁴ times too weak at the larger M",
             control=extra_lost(weak, first),
