@@ -16,7 +16,8 @@ from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.verdict import Check, Printed, near
 from multispike.paper.steps.catalogue import read_catalogue
-from multispike.paper.steps.formats import as_csv, as_markdown, tex_text
+from multispike.paper.steps.formats import as_csv, as_markdown
+from multispike.paper.steps.typeset import tex_text
 
 RIGHT, VAGUE, WRONG = Estimate(1, 0.9, 1.1, 9), Estimate(1, 0, 2, 9), Estimate(2, 1.9, 2.1, 9)
 
@@ -32,6 +33,10 @@ RIGHT, VAGUE, WRONG = Estimate(1, 0.9, 1.1, 9), Estimate(1, 0, 2, 9), Estimate(2
         (VAGUE, WRONG, None, "inconclusive"),
         (Estimate(np.nan, np.nan, np.nan, 0), WRONG, None, "inconclusive"),
         (WRONG, WRONG, WRONG, "fails"),
+        (RIGHT, None, None, "holds"),
+        (RIGHT, None, WRONG, "holds as corrected"),
+        (VAGUE, None, None, "inconclusive"),
+        (WRONG, None, None, "fails"),
     ],
 )
 def test_verdicts(estimate, control, printed, verdict):
@@ -41,12 +46,18 @@ def test_verdicts(estimate, control, printed, verdict):
         quantity="",
         prediction=one,
         estimate=estimate,
-        fault="",
+        fault="planted" if control else "",
         control=control,
         printed=printed and Printed("", one, printed),
     )
     assert check.row()["verdict"] == verdict
-    assert check.row()["control"] == ("rejected" if control is WRONG else "missed")
+    assert check.row()["control"] == {WRONG: "rejected", VAGUE: "missed", None: "none"}[control]
+
+
+@pytest.mark.parametrize("half", [{"fault": "planted"}, {"control": WRONG}])
+def test_a_fault_and_its_control_come_together(half):
+    with pytest.raises(ValueError, match="or neither"):
+        Check(statement="", quantity="", prediction=near(1), estimate=RIGHT, **half)
 
 
 def test_intervals_match_scipy(rng):
@@ -88,7 +99,10 @@ def test_the_exponent_and_its_error_are_calibrated_on_shared_seeds(rng):
     [
         "tensor.equations",
         "lazy.limits",
-        "mixtures.identities",
+        "mixtures.spectrum",
+        "mixtures.perturbation",
+        "mixtures.annulus",
+        "mixtures.landscape",
         "mixtures.growth",
         "mixtures.epochs",
         "mixtures.integration",
@@ -109,7 +123,7 @@ def test_lazy_noise_passes_where_its_planted_faults_do_not(name, effort):
 def test_the_committed_table_covers_every_study_and_rejects_every_fault():
     claims = pd.read_csv(ROOT / "figures/claims.csv")
     assert set(claims.study) == set(read_catalogue(ROOT / "workflow/studies"))
-    assert (claims.control == "rejected").all()
+    assert claims.control.isin(["rejected", "none"]).all()
     assert (ROOT / "figures/claims.tex").read_text(encoding="utf-8").isascii()
 
 
