@@ -31,10 +31,10 @@ sweeps:
     dimension: [1e4, 1e7, 1e10]
     order: 4
     snrs: [3, 2, 1]
-    samples: [0.001 N^2, 0.003 N^2, 0.01 N^2, 0.05 N^2, 0.5 N^2, 50 N^2]
+    samples: [1e-5 N^2, 3e-4 N^2, 0.003 N^2, 0.01 N^2, 0.05 N^2, 0.5 N^2, 50 N^2]
     noise: asymptotic
-    seeds: 170
-    block: 170
+    seeds: 150
+    block: 150
     tolerance: 1e-4
     noise_tolerance: 1e-3
   stored_against_lazy:

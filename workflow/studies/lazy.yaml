@@ -36,6 +36,8 @@ lazy.stored_against_lazy:
       caption: >-
         The number of spikes recovered at M = N, for p = 3 and SNRs 3, 2, 1: on stored tensors, on
         lazy noise from the same starts, and at the loose tolerances that the large ensembles use.
-        Multiplying M by 10 is a planted fault.
+        Multiplying M by 10, a planted fault, hardly changes that number, but brings the pairs nearer
+        to the greedy selection.
       panels:
         count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3, 4], xticklabels: [0, 1, 2, 3, undecided], ylim: [-0.02, 1], legend: upper left}
+        departures: {xlabel: pairs that depart from the greedy selection, ylabel: distribution function, legend: false}

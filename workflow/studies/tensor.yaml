@@ -49,7 +49,7 @@ tensor.noise_flow:
         a Gaussian bound. (b) It grows slowly with T, and does not vanish as T does.
       panels:
         tail: {title: Tail, xlabel: $\gamma$, ylabel: '$P(\sup_{t \leq T} \sqrt{N/p}\,|L_0 m| > \gamma)$', yscale: log, legend: lower left}
-        growth: {title: Growth, xlabel: time $T$, ylabel: the same probability, xscale: log, yscale: log}
+        growth: {title: Growth, xlabel: time $T$, ylabel: the same probability, xscale: log, yscale: log, legend: center}
 
 tensor.invariance:
   figures:
@@ -89,8 +89,8 @@ tensor.elimination:
         first entry of its row or column and (b) the first of the other entries turns down.
         (c) How far those other entries fall back.
       panels:
-        turn: {<<: &size {xlabel: dimension $N$, ylabel: 'mean of $\log_{10} m$', xscale: log, legend: lower left}, title: First threshold, ylim: [-3.6, -0.8]}
-        second: {<<: *size, title: Second threshold, ylim: [-3.6, -0.8]}
+        turn: {<<: &size {xlabel: dimension $N$, ylabel: 'mean of $\log_{10} m$', xscale: log, legend: lower left}, title: First threshold, ylim: [-4.8, -0.8]}
+        second: {<<: *size, title: Second threshold, ylim: [-4.8, -0.8]}
         dip: {<<: *size, title: Dip of the rest, ylabel: 'mean of $\log_{10}$ dip'}
 
 tensor.recovery:

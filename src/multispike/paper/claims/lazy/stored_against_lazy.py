@@ -55,17 +55,17 @@ def lazy_twin(stored: pd.DataFrame, factor: float = 1, **options: Any) -> pd.Dat
     return ensemble(model, stored.seed, **options)
 
 
-def counts(panel: str, tables: dict[str, pd.DataFrame]) -> list[pd.DataFrame]:
-    """The shares with 0 to 3 spikes, and then the share that is undecided."""
+def panels(title: str, tables: dict[str, pd.DataFrame]) -> list[pd.DataFrame]:
+    """The shares with 0 to 3 spikes and that undecided, and the distribution of the departures."""
     parts = []
-    for place, (name, table) in enumerate(tables.items()):
-        events = [
-            *(table.recovered_count == k for k in range(4)),
-            table.outcome == Outcome.UNDECIDED,
+    for name, table in tables.items():
+        counts = [table.recovered_count == k for k in range(4)]
+        shares = [proportion(each) for each in (*counts, table.outcome == Outcome.UNDECIDED)]
+        within = [proportion(departures(table) <= k) for k in range(5)]
+        parts += [
+            band(f"count: {title}", name, range(5), shares),
+            band(f"departures: {title}", name, range(5), within),
         ]
-        parts.append(
-            band(panel, name, np.arange(5) + 0.12 * (place - 1.5), [*map(proportion, events)])
-        )
     return parts
 
 
@@ -88,5 +88,5 @@ def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
         ]
         names = ("stored", "lazy", r"lazy, $\epsilon = 10^{-3}$", "lazy, $M$ multiplied by 10")
         tables = dict(zip(names, (stored, *twins, faulty[10]), strict=True))
-        parts += counts(f"count: $N$ = {dimension}", tables)
+        parts += panels(f"$N$ = {dimension}", tables)
     return Findings(checks, {"stored_against_lazy": stacked(*parts)})

@@ -173,8 +173,8 @@ def lengths(lab: Lab, odd: list[Run]) -> list[pd.DataFrame]:
         "in the greedy selection": [len(theory.predicted_pairs(ODD, start)) for start in starts],
     }
     return [
-        band("pairs", name, counts + aside, [proportion(np.equal(found, k)) for k in counts])
-        for aside, (name, found) in zip((-0.05, 0.05), series.items(), strict=True)
+        band("pairs", name, counts, [proportion(np.equal(found, k)) for k in counts])
+        for name, found in series.items()
     ]
 
 

@@ -112,14 +112,14 @@ def identity_check(lab: Lab, statement: str, order: int, signs: str, start: str)
 
 def ladders(lab: Lab) -> list[pd.DataFrame]:
     ratios, parts = np.array([1.0, 4, 16, 64]), []
-    for name, order, signs, aside in (
-        ("$p$ = 4", 4, "any", 0.88),
-        ("$p$ = 3, positive diagonal", 3, "diagonal", 1),
-        ("$p$ = 3", 3, "any", 1.14),
+    for name, order, signs in (
+        ("$p$ = 4", 4, "any"),
+        ("$p$ = 3, positive diagonal", 3, "diagonal"),
+        ("$p$ = 3", 3, "any"),
     ):
         ladder = [separated_runs(lab.stream(f"{name} {r}"), order, r, 40, signs) for r in ratios]
         parts += [
-            band(panel, name, aside * ratios, [share(runs, event) for runs in ladder])
+            band(panel, name, ratios, [share(runs, event) for runs in ladder])
             for panel, event in (("identity", exact), ("undecided", undecided))
         ]
     return parts
