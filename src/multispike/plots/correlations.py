@@ -46,15 +46,15 @@ def plot_paths(
         return finished(ax, path)
     with journal_style():
         figure, (whole, zoom) = panels(2, 1, height=2.4)
-        unit = run.model.typical_correlation
-        _draw_paths(zoom, run, noiseless, unit)
+        unit, early = run.model.typical_correlation, _early_end(run)
+        _draw_paths(zoom, _until(run, early), noiseless and _until(noiseless, early), unit)
         handles = _draw_whole(whole, run, noiseless)
         whole.set(title=f"(a) {_description(run)}", xlabel=run.time_label)
         zoom.axhspan(-1, 1, color="0.94", zorder=0)
         scaled = np.clip(run.start_correlations / unit, -4, 4)
         limits = min(scaled.min(), -1) - 0.4, max(scaled.max(), 2) + 0.4
         zoom.set(ylim=limits, ylabel=r"$\sqrt{N}\,m_{ij}$", xlabel=run.time_label)
-        zoom.set_xlim(0, _early_end(run) or None)
+        zoom.set_xlim(0, early or None)
         zoom.set_title(r"(b) Early phase; the band is $\pm N^{-1/2}$")
         figure.legend(handles=handles, loc="outside right center", handlelength=3.4)
         return finished(whole, path)
@@ -95,6 +95,12 @@ def _early_end(run: Paths) -> float:
     """Shortly after the first correlation has become large, and has eliminated its rivals."""
     large = run.times[(np.abs(run.correlations).max(axis=(1, 2)) > 0.5) & (run.times > 0)]
     return float(min(1.5 * large.min(initial=np.inf), run.times[-1]))
+
+
+def _until(run: Paths, end: float) -> Paths:
+    """Matplotlib would otherwise space markers along all of a path, however little is in view."""
+    kept = run.times <= end
+    return run._replace(times=run.times[kept], correlations=run.correlations[kept])
 
 
 def _name(pair: tuple[int, ...], shape: tuple[int, ...]) -> str:

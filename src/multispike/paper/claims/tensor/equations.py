@@ -93,7 +93,7 @@ def time_change_error(lab: Lab, power: float, samples: float = 9.0) -> Estimate:
     given: dict[str, Any] = {"noise": tensor, "spikes": spikes, "start": start, "device": "cpu"}
     model, times = Model(DIMENSION, 3, SNRS, samples), samples**power * _TIMES
     run = simulate(model, times=times, tolerance=1e-9, **given)
-    return worst_error(run.correlations - expected, 1e-4)
+    return worst_error(run.correlations - expected, 1e-5)
 
 
 def normalisation_checks(lab: Lab) -> list[Check]:
@@ -131,7 +131,7 @@ def normalisation_checks(lab: Lab) -> list[Check]:
         Check(
             statement="Eq. (2.1)",
             quantity="largest difference in m between the flow of H at τ and that of R at t = √M·τ",
-            prediction=Prediction(high=1e-4),  # the simulator keeps the tensor in float32
+            prediction=Prediction(high=1e-5),
             estimate=time_change_error(lab.stream("time change"), 0.5),
             fault="t = M·τ",
             control=time_change_error(lab.stream("time change"), 1.0),

@@ -83,7 +83,8 @@ def checks_at(lab: Lab, order: int, times: Array) -> list[Check]:
     return [
         Check(
             statement="Eq. (1.12)",
-            quantity=f"mean log of the first hitting time over that predicted, p = {order}, N = 10⁸",
+            quantity=f"mean log of the first hitting time over its prediction, "
+            f"p = {order}, N = 10⁸",
             prediction=near(0, allowance=0.002, resolution=0.001),
             estimate=delay(runs),
             fault=WEAK_DRIFT,
