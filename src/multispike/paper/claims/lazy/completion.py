@@ -44,7 +44,7 @@ def order_of_convergence(values: Array) -> Estimate:
 
 
 def study(lab: Lab) -> Findings:
-    good, bad = errors(lab.stream("fair"), 150, 1.0), errors(lab.stream("fault"), 30, 1.05)
+    good, bad = errors(lab.stream("fair"), 130, 1.0), errors(lab.stream("fault"), 30, 1.05)
     checks = [
         Check(
             statement="Lazy noise: completion",

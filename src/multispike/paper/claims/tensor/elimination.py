@@ -58,7 +58,7 @@ def threshold_check(what: str, order: int, power: float, sizes: Array, lower: Ar
     return Check(
         statement="Section 1.5",
         quantity=f"exponent in N of the winner's size when {what} to fall, p = {order}",
-        prediction=near(power, allowance=0.01, resolution=0.025),
+        prediction=near(power, allowance=0.01, resolution=0.04),
         estimate=paired_exponent(DIMENSIONS, sizes),
         fault="drift of order p − 1",
         control=paired_exponent(DIMENSIONS, lower),

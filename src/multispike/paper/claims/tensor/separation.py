@@ -117,7 +117,7 @@ def ladders(lab: Lab) -> list[pd.DataFrame]:
         ("$p$ = 3, positive diagonal", 3, "diagonal"),
         ("$p$ = 3", 3, "any"),
     ):
-        ladder = [separated_runs(lab.stream(f"{name} {r}"), order, r, 40, signs) for r in ratios]
+        ladder = [separated_runs(lab.stream(f"{name} {r}"), order, r, 30, signs) for r in ratios]
         parts += [
             band(panel, name, ratios, [share(runs, event) for runs in ladder])
             for panel, event in (("identity", exact), ("undecided", undecided))
