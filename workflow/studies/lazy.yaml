@@ -39,5 +39,5 @@ lazy.stored_against_lazy:
         Multiplying M by 10, a planted fault, hardly changes that number, but brings the pairs nearer
         to the greedy selection.
       panels:
-        count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3, 4], xticklabels: [0, 1, 2, 3, undecided], ylim: [-0.02, 1], legend: upper left}
-        departures: {xlabel: pairs that depart from the greedy selection, ylabel: distribution function, legend: false}
+        count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3, 4], xticklabels: [0, 1, 2, 3, undecided], ylim: [-0.02, 1], legend: false}
+        departures: {xlabel: pairs that depart from the greedy selection, ylabel: distribution function, legend: lower right}
