@@ -9,6 +9,7 @@ from scipy import stats
 
 import multispike as ms
 from multispike.model import reference
+from multispike.model.objective import Objective
 
 TIMES = np.linspace(0, 3, 7)
 OVERLAPS = [[1, 0.4, -0.2], [0.4, 1, 0.1], [-0.2, 0.1, 1]]
@@ -53,6 +54,15 @@ def test_lazy_noise_has_the_law_of_dense_tensors():
         dense.append((reference.risk(model, tensor, spikes, end) / 8, spikes[:, 1] @ end[:, 0] / 8))
     lazy = ms.ensemble(model, 250, noise="lazy", t_end=1, tolerance=1e-4, workers=1)
     assert stats.ks_2samp(dense, lazy[["risk", "m_1_0"]]).pvalue.min() > 1e-3
+
+
+def test_overlapping_spikes_stay_cheap_through_long_waits_whichever_model_was_prepared():
+    model = ms.Model(1e8, 4, (3, 2, 1), 1e26)
+    objective = Objective.of(replace(model, spike_overlaps=0.9 * np.eye(3) + 0.1))
+    for seed in range(6):
+        problem = ms.prepare(model, seed=seed, noise="none", tolerance=1e-4)
+        run = ms.solve(replace(problem, objective=objective))
+        assert (run.outcome, run.evaluations < 5000) == ("recovered", True)
 
 
 def test_spare_estimators_help_at_odd_order():

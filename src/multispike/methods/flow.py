@@ -29,7 +29,7 @@ class FlowStepper(Stepper):
         (rank, size), self._terms = objective.couplings.shape, objective.terms
         self.time, self.length, self.evaluations = 0.0, 0.0, 0
         self._tolerance = course.tolerance
-        coupling_matters = objective.order == 2 or course.model.spike_overlaps is not None
+        coupling_matters = objective.order == 2 or bool(np.tril(objective.spikes, -1).any())
         self._coupled = (coupling_matters and size * (rank + size) <= _MOST_COUPLED) or None
         gradient = self.noise.gradient(widened(course.start))
         start = widened(course.start, self.noise.rows)

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from multispike.methods.protocol import Course, Stepper
 from multispike.model.frame import orthonormalised
 from multispike.model.starts import Stream, stream

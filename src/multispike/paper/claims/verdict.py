@@ -57,8 +57,6 @@ def near(value: float, *, allowance: float = 0.0, resolution: float = 0.0) -> Pr
 
 # For identities: an error no larger than float64 arithmetic explains.
 ROUNDING = Prediction(high=1e-10)
-# For "with probability 1 − o(1)": finite sizes may lose 2% of runs.
-ALMOST_ALWAYS = Prediction(0.98, 1.0, resolution=0.08)
 
 
 @dataclass(frozen=True)
