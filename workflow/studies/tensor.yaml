@@ -69,7 +69,7 @@ tensor.retraction:
         The proof of Lemma A.4 retracts the gradient at time t from the start, where it is not
         tangent. The first column of the result should have the squared norm N, and does not.
       panels:
-        norm: {xlabel: time $t$, ylabel: squared norm over $N$}
+        norm: {xlabel: time $t$, ylabel: squared norm over $N$, legend: lower right}
 
 tensor.hitting_times:
   figures:
