@@ -111,7 +111,7 @@ def test_a_sweep_of_listed_seeds_and_methods_writes_the_table_of_the_api(project
 
 def test_a_fresh_clone_really_simulates(built):
     jobs = planned(built, "paper_figures")
-    assert (jobs["sample_start"], jobs["flow"], jobs["run_figure"]) == (2, 2, 2)
+    assert (jobs["sample_start"], jobs["flow"], jobs["run_figure"]) == (1, 2, 2)  # one seed
     assert planned(built)["study"] >= 19
 
 
