@@ -7,7 +7,7 @@ import numpy as np
 from multispike.model.spiked import Model
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import stacked
-from multispike.paper.claims.tensor.power_laws import paired_exponent, power_law
+from multispike.paper.claims.tensor.power_laws import paired_exponent, power_law, typical_exponent
 from multispike.paper.claims.tensor.setups import SNRS, run_past, typical_seeds
 from multispike.paper.claims.verdict import Check, Findings, Prediction, near
 from multispike.simulation.options import LOOSE
@@ -57,11 +57,11 @@ def ascents(lab: Lab, order: int, planned: int, noise: str = "none") -> Array:
 def threshold_check(what: str, order: int, power: float, sizes: Array, lower: Array) -> Check:
     return Check(
         statement="Section 1.5",
-        quantity=f"exponent in N of the winner's size when {what} to fall, p = {order}",
+        quantity=f"median exponent in N of the winner's size as {what} to fall, p = {order}",
         prediction=near(power, allowance=0.01, resolution=0.04),
-        estimate=paired_exponent(DIMENSIONS, sizes),
+        estimate=typical_exponent(DIMENSIONS, sizes),
         fault="drift of order p − 1",
-        control=paired_exponent(DIMENSIONS, lower),
+        control=typical_exponent(DIMENSIONS, lower),
     )
 
 
@@ -78,7 +78,8 @@ def dip_check(dips: Array, noisy: Array) -> Check:
 
 
 def study(lab: Lab) -> Findings:
-    runs = {order: ascents(lab.stream(f"order {order}"), order, 60) for order in (2, 3, 4, 5)}
+    planned = {2: 60, 3: 220, 4: 60, 5: 60}  # at order 3, the rest falls in only one run of six
+    runs = {p: ascents(lab.stream(f"order {p}"), p, count) for p, count in planned.items()}
     checks, parts = [], []
     for panel, what, size, powers in (
         ("turn", "its rivals start", turning_size, {p: -(p - 2) / (2 * p) for p in (3, 4)}),
