@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from multispike.kernels.compiler import kernel
-from multispike.kernels.linear import padded, solve_transposed
-from multispike.kernels.recall import Likeness, Memory, add_remembered, likeness_of
+from multispike.kernels.linear import Index, clear, power, solve_transposed
+from multispike.kernels.recall import COSINES, LOADS, Memory, add_remembered, recall
 from multispike.support.arrays import Array
 
 
@@ -18,32 +16,42 @@ class Draws(NamedTuple):
     size: int
     first_axis: int
     memory_weight: float  # pN
+    scratch: Array  # two rows for each query, as wide as the triangle
 
 
 @kernel
-def field(out: Array, queries: Array, likeness: Likeness, memory: Memory, draws: Draws) -> None:
-    """out += Σₖ ψₖ(u)·ζₖ + pN·Σₖ aₖ·∇ψₖ(u), where aₖ is the coefficient of u on ζₖ."""
-    coefficients = np.zeros((len(queries), padded(draws.size)))
-    for k in range(len(queries)):
-        for draw in range(min(draws.size, queries.shape[1] - draws.first_axis)):
-            coefficients[k, draw] = queries[k, draws.first_axis + draw]
+def add_memory_term(out: Array, queries: Array, memory: Memory, draws: Draws) -> None:
+    """out += pN·Σₖ aₖ·∇ψₖ(u) for queries just compared, where aₖ is the coefficient of u on ζₖ."""
+    count, size = len(queries), memory.sizes[0]
+    coefficients, felt = draws.scratch[:count], draws.scratch[count : 2 * count]
+    clear(coefficients)
+    for k in range(Index(count)):
+        for draw in range(Index(min(draws.size, queries.shape[1] - draws.first_axis))):
+            coefficients[k, draw] = queries[k, Index(draws.first_axis) + draw]
     solve_transposed(draws.triangle, draws.size, coefficients)
-    felt, scale = np.zeros(likeness.loads.shape), draws.memory_weight
-    for k in range(len(queries)):
-        for point in range(memory.size):
-            felt[k, point] = scale * memory.degree * coefficients[k, draws.of_points[point]]
-    solve_transposed(memory.factor, memory.size, felt)
-    for k in range(len(queries)):
-        for _ in range(memory.degree - 1):
-            for point in range(np.uintp(memory.size)):
-                felt[k, point] *= likeness.cosines[k, point]
-    add_remembered(out, likeness.loads, memory.responses, memory)
-    add_remembered(out, felt, memory.points, memory)
+    for k in range(Index(count)):
+        for point in range(Index(size)):
+            felt[k, point] = coefficients[k, Index(draws.of_points[point])]
+    solve_transposed(memory.factor[0], size, felt)
+    for k in range(Index(count)):
+        for point in range(Index(size)):
+            felt[k, point] *= power(memory.likeness[COSINES, k, point], memory.degree - 1)
+    scale = draws.memory_weight * memory.degree
+    add_remembered(out, scale, felt, memory.points[0], memory.ends[0], size)
 
 
 @kernel
-def recall_field(out: Array, missed: Array, queries: Array, memory: Memory, draws: Draws) -> float:
-    """Write the field of the draws so far into `out`, and return the largest share missed."""
-    likeness, worst = likeness_of(queries, memory, missed)
-    field(out, queries, likeness, memory, draws)
-    return worst
+def recall_field(out: Array, queries: Array, memory: Memory, draws: Draws, strict: bool) -> int:
+    """As `recall`, for the whole field."""
+    due = recall(out, queries, memory, strict)
+    if not due:
+        add_memory_term(out, queries, memory, draws)
+    return due
+
+
+@kernel
+def add_field(out: Array, queries: Array, memory: Memory, draws: Draws) -> None:
+    """The same for queries just compared."""
+    loads, size = memory.likeness[LOADS], memory.sizes[0]
+    add_remembered(out, 1.0, loads, memory.responses[0], memory.ends[0], size)
+    add_memory_term(out, queries, memory, draws)

@@ -10,12 +10,15 @@ import math
 import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
-from multispike.kernels.flow import motion_at, solve_coupled, solve_diagonal
+from multispike.kernels.flow import Motion, fill_motion, solve_coupled, solve_diagonal
 from multispike.kernels.geometry import Terms
+from multispike.kernels.lanes import LANES, larger, largest, load, splat, store, total
+from multispike.kernels.linear import copy_row, power
 from multispike.support.arrays import Array
 
 _TOP = 5
-# The layers of `work`, each shaped like the columns. Layer q of a polynomial is hᵠ·U⁽ᵠ⁾/q!.
+# The rows of `work`, each the flattened shape of the columns.
+# Row q of a polynomial is hᵠ·U⁽ᵠ⁾/q!.
 LAST = 0  # the polynomial of the last step, around its end
 _NEXT = LAST + _TOP + 1  # that polynomial, around the end of the step being tried
 TRIAL, FLOOR, WEIGHTS, _CHANGE, _LAST_CHANGE, LAYERS = range(_NEXT + _TOP + 1, _NEXT + _TOP + 7)
@@ -51,21 +54,21 @@ def first_control(tolerance: float, length: float) -> Array:
     return np.array([(tolerance, length, 1, length, 1, 0, 0, 0, 0, _UNKNOWN_CONTRACTION)], CONTROL)
 
 
-@inline
-def size_of(values: Array, weights: Array) -> float:
-    """The largest entry in units of the error allowed; infinite if any is not a number."""
-    largest = check = 0.0
-    for k in range(len(values)):
-        entry = abs(values[k]) * weights[k]
-        largest, check = entry if entry > largest else largest, check + entry
-    return largest if check < math.inf else math.inf
+@kernel
+def size_of(values: Array, at: int, work: Array) -> float:
+    """The largest entry from `at` on, in units of the error allowed; infinite if any is NaN."""
+    peaks = check = splat(0.0)
+    for k in range(0, work.shape[1], LANES):
+        entries = abs(load(values, at + k)) * load(work, (WEIGHTS, k))
+        peaks, check = larger(entries, peaks), check + entries
+    return largest(peaks) if total(check) < math.inf else math.inf
 
 
-@inline
+@kernel
 def growth(error: float, order: int) -> float:
     """The largest factor on a ladder that meets the aim. A root's bits would depend on libm."""
     factor = _MOST_GROWTH
-    while factor > 0.1 and error * factor ** (order + 1) > _AIM:
+    while factor > 0.1 and error * power(factor, order + 1) > _AIM:
         factor *= 0.94
     return factor
 
@@ -73,46 +76,53 @@ def growth(error: float, order: int) -> float:
 @kernel
 def predict(work: Array, control: Array) -> None:
     """Begin an attempt: carry the last step's polynomial to the end of the next."""
-    state, flat = control[0], work.reshape(LAYERS, -1)
-    ratio, scale, entries = state.length / state.last_length, 1.0, flat.shape[1]
-    for q in range(state.order + 1):
-        for k in range(entries):
-            flat[_NEXT + q, k] = scale * flat[LAST + q, k]
-        scale *= ratio
-    for first in range(state.order):  # Pascal's triangle
-        for q in range(state.order, first, -1):
-            lower, higher = flat[_NEXT + q - 1], flat[_NEXT + q]
-            for k in range(entries):
-                lower[k] += higher[k]
-    for k in range(entries):
-        flat[TRIAL, k], flat[_CHANGE, k] = flat[_NEXT, k], 0.0
-        flat[WEIGHTS, k] = 1 / (state.tolerance * (flat[FLOOR, k] + abs(flat[LAST, k])))
+    state, zero = control[0], splat(0.0)
+    order, ratio = state.order, splat(state.length / state.last_length)
+    squared, tolerance = ratio * ratio, splat(state.tolerance)
+    for k in range(0, work.shape[1], LANES):
+        a, b = load(work, (LAST, k)), ratio * load(work, (LAST + 1, k))
+        c = squared * load(work, (LAST + 2, k)) if order > 1 else zero
+        d = squared * ratio * load(work, (LAST + 3, k)) if order > 2 else zero
+        e = squared * squared * load(work, (LAST + 4, k)) if order > 3 else zero
+        f = squared * squared * ratio * load(work, (LAST + 5, k)) if order > 4 else zero
+        store(work, (WEIGHTS, k), splat(1.0) / (tolerance * (load(work, (FLOOR, k)) + abs(a))))
+        store(work, (_CHANGE, k), zero)
+        for q in range(order + 1):  # Pascal's triangle: each round of sums finishes one row
+            e = e + f
+            d = d + e
+            c = c + d
+            b = b + c
+            store(work, (_NEXT + q, k), a + b)
+            a, b, c, d, e, f = b, c, d, e, f, zero
+        store(work, (TRIAL, k), load(work, (_NEXT, k)))
     state.iterations = 0
 
 
 @kernel
 def accept(work: Array, control: Array, error: float) -> None:
     """Keep the step, and choose the length and order of the next."""
-    state, flat = control[0], work.reshape(LAYERS, -1)
-    order, entries = state.order, flat.shape[1]
-    change, before, weights = flat[_CHANGE], flat[_LAST_CHANGE], flat[WEIGHTS]
+    state, entries = control[0], work.shape[1]
+    order = state.order
     for q in range(order + 1):
-        last, predicted, gain = flat[LAST + q], flat[_NEXT + q], _GAINS[order, q]
-        for k in range(entries):
-            last[k] = predicted[k] + gain * change[k]
+        gain = splat(_GAINS[order, q])
+        for k in range(0, entries, LANES):
+            store(work, (LAST + q, k), load(work, (_NEXT + q, k)) + gain * load(work, (_CHANGE, k)))
     state.last_length, state.last_order, state.failures = state.length, order, 0
     state.held += 1
     factor = 1.0
     if state.held > order:
         factor = growth(error, order)
         if order > 1:
-            lower = growth(1.3 * _FACTORIALS[order - 1] * size_of(flat[order], weights), order - 1)
+            top = size_of(work, (LAST + order) * entries, work)
+            lower = growth(1.3 * _FACTORIALS[order - 1] * top, order - 1)
             factor, state.order = (lower, order - 1) if lower > factor else (factor, order)
         if order < _TOP:
-            for k in range(entries):
-                before[k] -= change[k]
-                flat[LAST + order + 1, k] = change[k] / _FACTORIALS[order + 1]
-            higher = growth(1.5 * size_of(before, weights) / (order + 2), order + 1)
+            for k in range(0, entries, LANES):
+                change = load(work, (_CHANGE, k))
+                store(work, (_LAST_CHANGE, k), load(work, (_LAST_CHANGE, k)) - change)
+                store(work, (LAST + order + 1, k), change * splat(1 / _FACTORIALS[order + 1]))
+            bend = size_of(work, _LAST_CHANGE * entries, work)
+            higher = growth(1.5 * bend / (order + 2), order + 1)
             factor, state.order = (higher, order + 1) if higher > factor else (factor, state.order)
         # Without the noise's Hessian, Newton's method is what limits a long step.
         factor = min(factor, max(0.6 / state.contraction, _WORTHWHILE_GROWTH))
@@ -123,40 +133,49 @@ def accept(work: Array, control: Array, error: float) -> None:
     if factor != 1:
         state.length, state.held = factor * state.length, 0
         state.contraction = min(state.contraction * max(factor, 1.0), _UNKNOWN_CONTRACTION)
-    for k in range(entries):
-        before[k] = change[k]
+    copy_row(work, _LAST_CHANGE, work, _CHANGE, 1.0)
 
 
 @kernel
-def advance(work: Array, control: Array, gradient: Array, terms: Terms, coupled: object) -> float:
-    """Use ∇f at the trial point. Return the length of the step if that completes one, else 0.
+def advance(
+    work: Array,
+    control: Array,
+    trial: Array,
+    gradient: Array,
+    motion: Motion,
+    terms: Terms,
+    coupled: object,
+) -> float:
+    """Use ∇f at `trial`, which is that row of `work`. Return the step's length if it is complete.
 
     `coupled` is None where the Jacobian's diagonal serves, which also spares compiling the rest.
     """
-    state, flat, trial = control[0], work.reshape(LAYERS, -1), work[TRIAL]
-    order, motion = state.order, motion_at(trial, gradient, terms)
-    gain, correction = _GAINS[order, 1], motion.velocity.reshape(-1)
-    gamma, change, slope = state.length / gain, flat[_CHANGE], flat[_NEXT + 1]
-    for k in range(len(correction)):
-        correction[k] = gamma * correction[k] - slope[k] * (1 / gain) - change[k]
+    state, entries, correction = control[0], work.shape[1], motion.velocity
+    order, gain = state.order, _GAINS[state.order, 1]
+    gamma = state.length / gain
+    fill_motion(motion, trial, gradient, terms)
+    for k in range(0, entries, LANES):
+        reached = load(work, (_NEXT + 1, k)) * splat(1 / gain) + load(work, (_CHANGE, k))
+        store(correction, k, splat(gamma) * load(correction, k) - reached)
     solved = False
     if coupled is not None:
         for j in range(len(trial)):
             solved |= -gamma * motion.mixing[j, j] > _STIFF
         if solved:
-            solve_coupled(motion.velocity, gamma, trial, gradient, motion, terms)
+            solve_coupled(correction, gamma, trial, gradient, motion, terms)
     if not solved:
-        solve_diagonal(motion.velocity, gamma, trial, motion, terms)
-    size = size_of(correction, flat[WEIGHTS])
-    for k in range(len(correction)):
-        change[k] += correction[k]
-        flat[TRIAL, k] = flat[_NEXT, k] + change[k]
+        solve_diagonal(correction, gamma, trial, motion, terms)
+    size = size_of(correction, 0, work)
+    for k in range(0, entries, LANES):
+        change = load(work, (_CHANGE, k)) + load(correction, k)
+        store(work, (_CHANGE, k), change)
+        store(work, (TRIAL, k), load(work, (_NEXT, k)) + change)
     if state.iterations:
         state.contraction = max(0.2 * state.contraction, size / state.correction)
     else:  # distrust an old estimate a little more at each step, until it is measured again
         state.contraction = min(1.1 * state.contraction + 1e-3, _UNKNOWN_CONTRACTION)
     state.iterations, state.correction = state.iterations + 1, size
-    error, done = size_of(change, flat[WEIGHTS]) / (order + 1), 0.0
+    error, done = size_of(work, _CHANGE * entries, work) / (order + 1), 0.0
     converged = size * min(1.0, 1.5 * state.contraction) <= _CONVERGED
     if converged and error <= 1:
         done = state.length
@@ -173,11 +192,10 @@ def advance(work: Array, control: Array, gradient: Array, terms: Terms, coupled:
 
 
 @kernel
-def interpolate(work: Array, control: Array, back: float) -> Array:
+def interpolate(out: Array, work: Array, control: Array, back: float) -> None:
     """The columns a share `back` of the last step before its end."""
-    result = np.zeros(work.shape[1:])
-    flat, values = work.reshape(LAYERS, -1), result.reshape(-1)
-    for q in range(control[0].last_order, -1, -1):
-        for k in range(len(values)):
-            values[k] = flat[LAST + q, k] - back * values[k]
-    return result
+    for k in range(0, work.shape[1], LANES):
+        values = splat(0.0)
+        for q in range(control[0].last_order, -1, -1):
+            values = load(work, (LAST + q, k)) - splat(back) * values
+        store(out, k, values)

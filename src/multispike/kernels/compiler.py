@@ -1,6 +1,7 @@
 """The decorators that compile a kernel, and cache it on disk where that is possible."""
 
 import functools
+import gc
 import logging
 import sys
 import zlib
@@ -11,8 +12,10 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
-from numba.core.registry import cpu_target
+from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.types import unliteral
+
+from multispike.kernels.pipeline import Pipeline
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
@@ -49,12 +52,28 @@ def _cache_of(function: Callable[..., Any]) -> Any:
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    # Numba notices edits to a kernel's own file only. The name keys its cache, so putting the
-    # checksum there also retires kernels that call into an edited file.
-    function.__qualname__ += f"_{_SOURCES:08x}"
-    compiled = _jit(function, nogil=True)
-    compiled._cache = _cache_of(function)
-    return compiled
+    """For loops on explicit lanes, which allocate nothing. These compile and are called soonest."""
+    return _callable_both_ways(function, _nrt=False)
+
+
+def roomy_kernel(function: Callable[..., Any]) -> Any:
+    """For loops that allocate, or that count on LLVM to vectorise them."""
+    return _callable_both_ways(function, _nrt=True)
+
+
+def pinned(compiled: Any) -> Callable[..., Any]:
+    """A kernel for callers whose types never vary, layouts included. They are matched only once.
+
+    For tuples of arrays, matching takes longer than a step of the flow.
+    """
+    entry: Any = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or compiled._compile_for_args(*arguments)
+        return entry(*arguments)
+
+    return call
 
 
 def elementwise(function: Callable[..., Any]) -> Any:
@@ -69,8 +88,39 @@ def inline(function: Callable[..., Any]) -> Any:
     return _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
+class _Kernel(CPUDispatcher):
+    """Python calls this, and other kernels call its `part`, which needs no wrapper."""
+
+    part: Any
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.part._numba_type_
+
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        # Compiling makes millions of objects and little garbage, so collecting only slows it.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super()._compile_for_args(*arguments)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+def _callable_both_ways(function: Callable[..., Any], **options: bool) -> Any:
+    # Numba notices edits to a kernel's own file only. The name keys its cache, so putting the
+    # checksum there also retires kernels that call into an edited file.
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    compiled = _jit(function, nogil=True, **options)
+    compiled.__class__, compiled._cache = _Kernel, _cache_of(function)
+    compiled.part = _jit(function, no_cpython_wrapper=True, **options)
+    return compiled
+
+
 def _jit(function: Callable[..., Any], **options: bool) -> Any:
-    compiled: Any = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
+    settings: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True} | options
+    compiled: Any = numba.njit(pipeline_class=Pipeline, **settings)(function)
     template = compiled.get_call_template
     # Numba would compile a function again for each constant that it is called with.
     compiled.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)

@@ -5,119 +5,125 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, kernel
-from multispike.kernels.linear import add_product, padded, solve_lower, solve_transposed
-from multispike.kernels.monomials import advance, fibre_orderings
+from multispike.kernels.compiler import kernel
+from multispike.kernels.lanes import LANES, fma, load, splat, store
+from multispike.kernels.linear import (
+    Index,
+    add_product,
+    clear,
+    fill_overlaps,
+    solve_lower,
+    solve_transposed,
+)
+from multispike.kernels.monomials import advance, begin_slab, fibre_orderings
+from multispike.kernels.recall import Memory
+from multispike.kernels.rows import aligned_zeros
 from multispike.support.arrays import Array
 
 _FIBRES = 4  # per product: what `add_product` takes at once
 
 
-class Shape(NamedTuple):
-    size: int  # the form's number of coefficients
-    degree: int
-    variables: int
+class Sweep(NamedTuple):
+    """What a pass over a form's fibres needs, beside the points themselves."""
 
-
-class Points(NamedTuple):
-    as_rows: Array
-    as_columns: Array
+    transposed: Array  # the points, as [variable, point]
     first_users: Array  # for each variable, the first point that involves it
+    head: Array  # scratch from here on
+    lengths: Array
+    weights: Array  # for each fibre, of its ordinary entries and of its last
+    entries: Array
+    products: Array  # the heads' values at the points, and below them the fibres' own values
+    rows: Array  # with an entry for each point
+
+    @classmethod
+    def of(cls, known: Memory, first_users: Array) -> "Sweep":
+        """For as many points and variables as the memory has room for."""
+        points, size = known.points[0], known.points.shape[2]
+        transposed = aligned_zeros(size, known.factor.shape[2])
+        transposed[:, : known.sizes[0]] = points[: known.sizes[0]].T
+        first_users = np.concatenate((first_users, np.zeros(size - len(first_users), np.int64)))
+        integers = np.zeros(known.degree, np.int64), np.zeros(_FIBRES, np.int64)
+        small = np.zeros((_FIBRES, 2)), aligned_zeros(_FIBRES, size)
+        long = aligned_zeros(2 * _FIBRES + 3, transposed.shape[1])
+        return cls(transposed, first_users, *integers, *small, long[3:], long[:3])
 
 
-@inline
-def gather_fibres(
-    head: Array,
-    variables: int,
-    transposed: Array,
-    first: int,
-    count: int,
-    products: Array,
-    shapes: Array,
-) -> int:
+@kernel
+def gather_fibres(plan: Sweep, head: Array, variables: int, first: int, count: int) -> int:
     """Step over the next few fibres, and return the length of the longest.
 
-    Row b of `products` gets the value of head b at points [first, count). Row b of `shapes` gets
-    the fibre's length (0 past the end) and the weights of its ordinary and last entries.
+    Each gets its length, 0 past the end, its weights, and rows[0] times its head's values.
     """
     longest = 0
     for fibre in range(_FIBRES):
-        shapes[fibre, 0] = 0
+        length, most, last = 0, 1.0, 1.0
         if len(head) == 0:  # a linear form is a single fibre
-            if fibre == 0:
-                shapes[0, 0], shapes[0, 1], shapes[0, 2], longest = variables, 1, 1, variables
-                for k in range(count):
-                    products[0, k] = 1
+            length = variables if fibre == 0 else 0
         elif head[0] < variables:
-            most, last = fibre_orderings(head)
-            shapes[fibre, 0], longest = head[-1] + 1, max(longest, head[-1] + 1)
-            shapes[fibre, 1], shapes[fibre, 2] = math.sqrt(most), math.sqrt(last)
-            for k in range(np.uintp(first), np.uintp(count)):
-                products[fibre, k] = transposed[head[0], k]
-            for place in range(1, len(head)):
-                variable = head[place]
-                for k in range(np.uintp(first), np.uintp(count)):
-                    products[fibre, k] *= transposed[variable, k]
+            length, (most, last) = head[-1] + 1, fibre_orderings(head)
+        plan.lengths[fibre], longest = length, max(longest, length)
+        plan.weights[fibre, 0], plan.weights[fibre, 1] = math.sqrt(most), math.sqrt(last)
+        for k in range(first, count if length else 0, LANES):
+            product = load(plan.rows, k)
+            for place in range(Index(len(head))):
+                product = product * load(plan.transposed, (head[place], k))
+            store(plan.products, (fibre, k), product)
+        if length and len(head):
             advance(head)
     return longest
 
 
 @kernel
-def sweep(form: Array, shape: Shape, known: Points, values: Array, adjoint: bool) -> None:
-    """values += Φ @ form, or form += Φ.T @ values, where row k of Φ is the power of point k."""
-    (size, degree, variables), (points, transposed, first_users), count = shape, known, len(values)
-    head, at = np.zeros(degree - 1, np.int64), 0
-    entries, shapes = np.zeros((_FIBRES, padded(variables))), np.zeros((_FIBRES, 3))
-    products, partial = np.zeros((_FIBRES, padded(count))), np.zeros((_FIBRES, padded(count)))
-    while at < size:
-        first = first_users[head[0]] if degree > 1 else 0
-        longest = gather_fibres(head, variables, transposed, first, count, products, shapes)
-        for fibre in range(_FIBRES):
-            for k in range(padded(longest)):
-                entries[fibre, k] = 0
+def sweep(form: Array, variables: int, known: Memory, plan: Sweep, adjoint: bool) -> None:
+    """rows[1] += Φ @ form, or form += Φ.T @ rows[0], where row k of Φ is the power of point k.
+
+    For the first, rows[0] must be ones.
+    """
+    entries, products, partial = plan.entries, plan.products[:_FIBRES], plan.products[_FIBRES:]
+    points, count, rows, head, at = known.points[0], known.sizes[0], plan.rows, plan.head[1:], 0
+    begin_slab(head, 0)
+    while head[0] < variables if len(head) else at == 0:
+        first = plan.first_users[head[0]] // LANES * LANES if len(head) else 0
+        longest = gather_fibres(plan, head, variables, first, count)
+        clear(entries)
         if adjoint:
-            for fibre in range(_FIBRES):
-                for k in range(np.uintp(first), np.uintp(count)):
-                    products[fibre, k] *= values[k]
-            add_product(entries, products, points, (first, count), (0, longest))
-        for fibre in range(_FIBRES):
-            length, weight = int(shapes[fibre, 0]), shapes[fibre, 1]
-            if length == 0:
-                break
-            last, start = length - 1, np.uintp(at)
-            if adjoint:
-                for k in range(np.uintp(last)):
+            add_product(entries, 1.0, products, points, (first, count), (0, longest))
+        for fibre in range(Index(_FIBRES)):
+            length, start = Index(plan.lengths[fibre]), Index(at)
+            for k in range(length):
+                weight = plan.weights[fibre, Index(k + Index(1) == length)]
+                if adjoint:
                     form[start + k] += weight * entries[fibre, k]
-                form[at + last] += shapes[fibre, 2] * entries[fibre, last]
-            else:
-                for k in range(np.uintp(last)):
+                else:
                     entries[fibre, k] = weight * form[start + k]
-                entries[fibre, last] = shapes[fibre, 2] * form[at + last]
-            at += length
+            at += plan.lengths[fibre]
         if not adjoint:
-            add_product(partial, entries, transposed, (0, longest), (first, count))
-            for fibre in range(_FIBRES):
-                for k in range(np.uintp(first), np.uintp(count)):
-                    values[k] += products[fibre, k] * partial[fibre, k]
-                    partial[fibre, k] = 0
+            add_product(partial, 1.0, entries, plan.transposed, (0, longest), (first, count))
+            for k in range(first, count, LANES):
+                values = load(rows, (1, k))
+                for fibre in range(_FIBRES):
+                    values = fma(load(products, (fibre, k)), load(partial, (fibre, k)), values)
+                    store(partial, (fibre, k), splat(0.0))
+                store(rows, (1, k), values)
 
 
 @kernel
 def condition(
-    form: Array, shape: Shape, points: Points, factor: Array, known: Array, errors: Array
+    form: Array, errors: Array, variables: int, direction: Array, known: Memory, plan: Sweep
 ) -> None:
-    """Turn the standard normal `form` into a draw given factor⁻¹(Φ @ form + error) = known.
+    """Turn the start of the standard normal `form` into a draw of the row of G along `direction`.
 
-    This is Matheron's rule. `errors` is a fresh draw of the observation errors, and is overwritten.
+    That is a draw given factor⁻¹(Φ @ form + error) = responses @ direction, by Matheron's rule.
+    `errors` is a standard normal draw for each point.
     """
-    count = len(errors)
-    for adjoint in (False, True):
-        sweep(form, shape, points, errors, adjoint)
-        if not adjoint:
-            gap = np.zeros((1, padded(count)))
-            solve_lower(gap, factor, errors.reshape(1, count), 0, count)
-            for k in range(count):
-                gap[0, k] = known[k] - gap[0, k]
-            solve_transposed(factor, count, gap)
-            for k in range(count):
-                errors[k] = gap[0, k]
+    count, factor, rows = known.sizes[0], known.factor[0], plan.rows
+    clear(rows)
+    for k in range(Index(count)):
+        rows[0, k], rows[1, k] = 1.0, known.jitter * errors[k]
+    sweep(form, variables, known, plan, False)
+    solve_lower(rows[2:], factor, rows[1:2], 0, count)
+    fill_overlaps(rows, direction, known.responses[0], 0, count, known.ends[0, count - 1])
+    for k in range(0, count, LANES):
+        store(rows, k, load(rows, k) - load(rows, (2, k)))
+    solve_transposed(factor, count, rows[:1])
+    sweep(form, variables, known, plan, True)

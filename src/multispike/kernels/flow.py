@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, kernel
+from multispike.kernels.compiler import inline, kernel, roomy_kernel
 from multispike.kernels.geometry import (
     Terms,
     correlation,
@@ -19,7 +19,15 @@ from multispike.kernels.geometry import (
     fill_mixed,
     fill_symmetric,
 )
-from multispike.kernels.linear import add_product, extend_frame, overlaps, power
+from multispike.kernels.linear import (
+    Index,
+    add_product,
+    copy_row,
+    extend_frame,
+    fill_overlaps,
+    padded,
+    power,
+)
 from multispike.support.arrays import Array
 
 _SMALLEST_PIVOT = 0.5  # of I − γJ; beyond it a growing mode is left to the error test
@@ -29,27 +37,37 @@ class Motion(NamedTuple):
     velocity: Array
     force: Array
     mixing: Array  # velocity = force + mixing @ columns
-    restoring: Array  # S
+    restoring: Array  # S, and in one more row Gershgorin's bounds: A is at least diag(bounds)
+
+    @classmethod
+    def held_in(cls, velocity: Array, force: Array) -> "Motion":
+        size = len(force)
+        return cls(velocity, force, np.zeros((size, size)), np.zeros((size + 1, size)))
+
+
+def motion_at(columns: Array, gradient: Array, terms: Terms) -> Motion:
+    motion = Motion.held_in(np.empty(columns.shape), np.empty(columns.shape))
+    fill_motion(motion, columns, gradient, terms)
+    return motion
 
 
 @kernel
-def motion_at(columns: Array, gradient: Array, terms: Terms) -> Motion:
-    size = len(columns)
-    velocity, force = np.empty(columns.shape), np.empty(columns.shape)
-    mixing, gram, restoring = np.empty((size, size)), np.empty((size, size)), np.empty((size, size))
+def fill_motion(motion: Motion, columns: Array, gradient: Array, terms: Terms) -> None:
+    (velocity, force, mixing, restoring), size = motion, Index(len(columns))
     fill_force(force, columns, gradient, terms)
     fill_symmetric(mixing, columns, force, -1.0)
-    fill_symmetric(gram, columns, columns, 1.0)
-    bounds = np.zeros(size)  # Gershgorin: A is at least diag(bounds)
+    fill_symmetric(restoring, columns, columns, 1.0)
+    for j in range(size):
+        bound = 0.0
+        for k in range(size):
+            bound -= mixing[j, j] if j == k else abs(mixing[j, k])
+        restoring[size, j] = bound
     for j in range(size):
         for k in range(size):
-            bounds[j] -= mixing[j, j] if j == k else abs(mixing[j, k])
-    for j in range(size):
-        for k in range(size):
-            restoring[j, k] = (bounds[j] + bounds[k] - max(abs(bounds[j]), abs(bounds[k]))) / 2
-            mixing[j, k] += restoring[j, k] * (gram[j, k] - (j == k))
+            a, b, excess = restoring[size, j], restoring[size, k], restoring[j, k] - (j == k)
+            restoring[j, k] = (a + b - max(abs(a), abs(b))) / 2
+            mixing[j, k] += restoring[j, k] * excess
     fill_mixed(velocity, force, mixing, columns)
-    return Motion(velocity, force, mixing, restoring)
 
 
 @inline
@@ -63,22 +81,27 @@ def solve_diagonal(
     residual: Array, gamma: float, columns: Array, motion: Motion, terms: Terms
 ) -> None:
     """Overwrite `residual` with (I − γJ)⁻¹ of it, for the diagonal of J."""
-    rank = len(terms.couplings)
-    for j in range(len(columns)):
-        for i in range(rank):
-            slope = curvature(columns, terms, i, j) * terms.spikes[i, i] ** 2
+    for j in range(Index(len(columns))):
+        pivot = max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
+        for i in range(Index(len(terms.couplings))):
+            slope = curvature(columns, terms, i, j) * (terms.spikes[i, i] * terms.spikes[i, i])
             rate = slope + motion.mixing[j, j]
-            for k in range(len(columns)):
+            for k in range(Index(len(columns))):
                 m = columns[k, i]
                 change = m * m * motion.restoring[j, k] - m * (motion.force[k, i] + m * slope) / 2
                 rate += 2 * change if j == k else change
-            residual[j, i] /= max(1 - gamma * rate, _SMALLEST_PIVOT)
-        scale = 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
-        for axis in range(np.uintp(rank), np.uintp(residual.shape[1])):
-            residual[j, axis] *= scale
+            residual[j, i] *= pivot / max(1 - gamma * rate, _SMALLEST_PIVOT)
+        copy_row(residual, j, residual, j, 1 / pivot)
 
 
-@kernel
+@roomy_kernel
+def coordinates(vectors: Array, basis: Array, span: int) -> Array:
+    result = np.zeros((len(vectors), padded(span)))
+    fill_overlaps(result, vectors, basis, 0, span, basis.shape[1])
+    return result
+
+
+@roomy_kernel
 def solve_coupled(
     residual: Array, gamma: float, columns: Array, gradient: Array, motion: Motion, terms: Terms
 ) -> None:
@@ -91,10 +114,10 @@ def solve_coupled(
     basis = np.zeros((rank + size, width))
     for i in range(rank):
         basis[i, i] = 1
-    span = extend_frame(basis, rank, rank + size, columns, 1e-14)
-    inside = overlaps(residual, basis, span)
-    point, force = overlaps(columns, basis, span), overlaps(motion.force, basis, span)
-    noise = known_hessian(point, overlaps(gradient, basis, span), span, terms.order)
+    point = np.zeros((2 * size, padded(rank + size)))
+    span = extend_frame(basis, rank, rank + size, columns, 1e-14, point)
+    inside, force = coordinates(residual, basis, span), coordinates(motion.force, basis, span)
+    noise = known_hessian(point[:size], coordinates(gradient, basis, span), span, terms.order)
     system = np.zeros((size * span, size * span + 1))
     hessian, turn = np.empty(span), np.empty(size)
     for j in range(size):
@@ -119,19 +142,16 @@ def solve_coupled(
                 system[j * span + a, moved] -= gamma * hessian[a]
             system[moved, moved] += 1
             system[moved, -1] = inside[j, b]
-            inside[j, b] = -inside[j, b]
     eliminate(system)
-    add_product(residual, inside, basis, (0, span), (0, width))
+    add_product(residual, -1.0, inside, basis, (0, span), (0, width))
     for j in range(size):
-        scale = 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
-        for axis in range(width):
-            residual[j, axis] *= scale
+        copy_row(residual, j, residual, j, 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT))
         for b in range(span):
             inside[j, b] = system[j * span + b, -1]
-    add_product(residual, inside, basis, (0, span), (0, width))
+    add_product(residual, 1.0, inside, basis, (0, span), (0, width))
 
 
-@kernel
+@roomy_kernel
 def known_hessian(point: Array, gradient: Array, span: int, order: int) -> Array:
     """What the gradients reveal of the noise's Hessian H: at order 2, they are H @ u."""
     hessian = np.zeros((span, span))
@@ -149,7 +169,7 @@ def known_hessian(point: Array, gradient: Array, span: int, order: int) -> Array
     return hessian
 
 
-@kernel
+@roomy_kernel
 def eliminate(system: Array) -> None:
     """Gaussian elimination with row pivots. The last column is the right side, and the result."""
     size = len(system)

@@ -11,7 +11,7 @@ import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.lanes import LANES, fma, load, splat, store, total
-from multispike.kernels.linear import power, width_of
+from multispike.kernels.linear import copy_row, power, width_of
 from multispike.support.arrays import Array
 
 _ORTHONORMAL = 1e-7  # one more iteration squares this
@@ -37,13 +37,11 @@ def correlation(columns: Array, terms: Terms, spike: int, estimator: int) -> flo
 
 
 @kernel
-def correlations_of(columns: Array, terms: Terms) -> Array:
+def fill_correlations(out: Array, columns: Array, terms: Terms) -> None:
     """m, as [spike, estimator]."""
-    result = np.empty(terms.couplings.shape)
-    for i in range(len(result)):
+    for i in range(len(out)):
         for j in range(len(columns)):
-            result[i, j] = correlation(columns, terms, i, j)
-    return result
+            out[i, j] = correlation(columns, terms, i, j)
 
 
 @inline
@@ -53,26 +51,21 @@ def strength(value: float, order: int) -> float:
 
 
 @kernel
-def has_crossed(columns: Array, terms: Terms, threshold: float, above: Array) -> bool:
-    """Whether any correlation is on another side of the threshold than `above` says."""
+def note_sides(above: Array, columns: Array, terms: Terms, threshold: float) -> bool:
+    """Update which correlations are at or above the threshold, and say whether any has crossed."""
+    crossed = False
     for i in range(len(above)):
         for j in range(len(columns)):
-            value = strength(correlation(columns, terms, i, j), terms.order)
-            if (value >= threshold) != above[i, j]:
-                return True
-    return False
+            now = strength(correlation(columns, terms, i, j), terms.order) >= threshold
+            crossed, above[i, j] = crossed or now != above[i, j], now
+    return crossed
 
 
 @inline
 def fill_force(force: Array, columns: Array, gradient: Array, terms: Terms) -> None:
     """F: minus the Euclidean gradient of the risk, given ∇f at each estimator."""
-    known = min(gradient.shape[1], force.shape[1])
     for j in range(len(columns)):
-        weight = -terms.noise_weights[j]
-        for axis in range(np.uintp(known)):
-            force[j, axis] = weight * gradient[j, axis]
-        for axis in range(np.uintp(known), np.uintp(force.shape[1])):
-            force[j, axis] = 0
+        copy_row(force, j, gradient, j, -terms.noise_weights[j])
         for i in range(len(terms.couplings)):
             pull = terms.couplings[i, j] * power(correlation(columns, terms, i, j), terms.order - 1)
             for axis in range(np.uintp(terms.first_axes[i]), np.uintp(i + 1)):
@@ -89,7 +82,7 @@ def fill_symmetric(out: Array, left: Array, right: Array, scale: float) -> None:
             for at in range(0, width, LANES):
                 one = fma(load(left, j * width + at), load(right, k * width + at), one)
                 other = fma(load(left, k * width + at), load(right, j * width + at), other)
-            out[j, k] = out[k, j] = total(fma(one, splat(1.0), other)) * (scale / 2)
+            out[j, k] = out[k, j] = total(one + other) * (scale / 2)
 
 
 @inline
@@ -131,5 +124,5 @@ def retract(out: Array, rows: Array, small: Array) -> bool:
         if error < _ORTHONORMAL:
             return True
         for at in range(0, width, LANES):
-            store(rows, at, fma(load(out, at), splat(math.sqrt(shrink)), splat(0.0)))
+            store(rows, at, load(out, at) * splat(math.sqrt(shrink)))
     return False

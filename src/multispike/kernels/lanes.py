@@ -1,10 +1,14 @@
 """Eight-lane vectors for Numba.
 
 Automatic vectorisation needs leave to reorder sums, and then picks an order by CPU. Explicit lanes
-are as fast and give the same bits everywhere. Offsets count elements of a C-contiguous array and
-are not checked, so rows are padded with zeros to a multiple of LANES.
+are as fast, compile sooner and give the same bits everywhere. They take +, −, *, / and `abs`.
+
+A place in a C-contiguous array is an offset in elements, or a tuple of indices. It is not checked,
+so rows are padded with zeros to a multiple of LANES.
 """
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -31,8 +35,16 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), pointee.as_pointer())
+    array, offset = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+    if isinstance(signature.args[1], types.BaseTuple):
+        offset, *indices = cgutils.unpack_tuple(builder, offset)
+        for index, size in zip(indices, cgutils.unpack_tuple(builder, array.shape)[1:], strict=True):
+            offset = builder.add(builder.mul(offset, size), index)
+    return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
+
+
+def _place(kind: Any) -> Any:
+    return types.UniTuple(types.intp, len(kind)) if isinstance(kind, types.BaseTuple) else types.intp
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
@@ -40,21 +52,21 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
 
 
 @intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
+def load(_: Any, array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
         return builder.load(_address(context, builder, signature, arguments, vector), align=4)
 
-    return (Lanes(array.dtype)(array, types.intp), emit) if array.layout == "C" else None
+    return (Lanes(array.dtype)(array, _place(place)), emit) if array.layout == "C" else None
 
 
 @intrinsic
-def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target = _address(context, builder, signature, arguments, arguments[2].type)
         builder.store(arguments[2], target, align=4)
 
-    signature = types.void(array, types.intp, Lanes(array.dtype))
+    signature = types.void(array, _place(place), Lanes(array.dtype))
     return (signature, emit) if array.layout == "C" else None
 
 
@@ -82,27 +94,78 @@ def splat(_: Any, scalar: Any) -> Any:
     return Lanes(scalar)(scalar), emit
 
 
+def _call(builder: Any, operation: str, arguments: Any) -> Any:
+    vector = arguments[0].type
+    name = f"llvm.{operation}.v{LANES}{vector.element.intrinsic_name}"
+    kind = ir.FunctionType(vector, [vector] * len(arguments))
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+def _define(function: Any, operation: Callable[..., Any], operands: int = 2) -> None:
+    def kind(left: Any, right: Any = None) -> Any:
+        return left if isinstance(left, Lanes) and right in (left, None) else None
+
+    extending.type_callable(function)(lambda _: kind)
+    extending.lower_builtin(function, *[Lanes] * operands)(
+        lambda _, builder, __, arguments: operation(builder, *arguments)
+    )
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(abs, lambda builder, lanes: _call(builder, "fabs", [lanes]), operands=1)
+
+
 @intrinsic
 def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """left * right + addend, lane by lane, rounded once even on a processor that cannot fuse."""
+    return left(left, left, left), lambda _, builder, __, given: _call(builder, "fma", given)
 
+
+@intrinsic
+def larger(_: Any, left: Any, right: Any) -> Any:
+    return left(left, left), lambda _, builder, __, given: _larger(builder, *given)
+
+
+@intrinsic
+def as_float64(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(arguments[0].type, [arguments[0].type] * 3)
-        name = f"llvm.fma.v{LANES}f{left.dtype.bitwidth}"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+        return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
 
-    return left(left, left, left), emit
+    return Lanes(types.float64)(lanes), emit
+
+
+@intrinsic
+def as_float32(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fptrunc(arguments[0], context.get_value_type(signature.return_type))
+
+    return Lanes(types.float32)(lanes), emit
+
+
+def _reduction(operation: Callable[..., Any]) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (vector,) = arguments
+        while half := vector.type.count // 2:
+            halves = (_shuffle(builder, vector, [*range(at, at + half)]) for at in (0, half))
+            vector = operation(builder, *halves)
+        return builder.extract_element(vector, _INT(0))
+
+    return emit
 
 
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of the lanes, by halving."""
+    return lanes.dtype(lanes), _reduction(ir.IRBuilder.fadd)
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (vector,) = arguments
-        while half := vector.type.count // 2:
-            halves = (_shuffle(builder, vector, [*range(at, at + half)]) for at in (0, half))
-            vector = builder.fadd(*halves)
-        return builder.extract_element(vector, _INT(0))
 
-    return lanes.dtype(lanes), emit
+@intrinsic
+def largest(_: Any, lanes: Any) -> Any:
+    return lanes.dtype(lanes), _reduction(_larger)

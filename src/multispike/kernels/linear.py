@@ -9,6 +9,8 @@ from multispike.kernels.lanes import LANES, fma, load, splat, store, total
 from multispike.support.arrays import Array
 
 DEPENDENT = 1e-7  # a unit vector this near a span is in it, as far as its Gram matrix can tell
+Index = np.uintp  # Numba tests any other index for being negative
+_LANES = Index(LANES)
 _STREAMS = 16  # rows read side by side; hardware prefetchers follow about this many
 
 
@@ -34,36 +36,62 @@ def power(base: float, exponent: int) -> float:
 
 
 @inline
-def four_rows(first: int, count: int) -> tuple[int, int, int, int]:
+def four_rows(first: int, count: int) -> tuple[Index, Index, Index, Index]:
     """Rows from `first` on. The last repeats as needed, which spares a loop for the remainder."""
-    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
+    last = count - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return Index(first), Index(second), Index(third), Index(fourth)
 
 
 @inline
 def four_dots(
-    vectors: Array, rows: tuple[int, int, int, int], other: Array, row: int, length: int
+    vectors: Array, rows: tuple[Index, ...], other: Array, row: int, length: int
 ) -> tuple[float, float, float, float]:
     """Four rows of `vectors` against one of `other`, over `length` entries widened to lanes."""
-    width, start = width_of(vectors), row * width_of(other)
     a = b = c = d = splat(0.0)
     for k in range(0, length, LANES):
-        shared = load(other, start + k)
-        a = fma(load(vectors, rows[0] * width + k), shared, a)
-        b = fma(load(vectors, rows[1] * width + k), shared, b)
-        c = fma(load(vectors, rows[2] * width + k), shared, c)
-        d = fma(load(vectors, rows[3] * width + k), shared, d)
+        shared = load(other, (row, k))
+        a = fma(load(vectors, (rows[0], k)), shared, a)
+        b = fma(load(vectors, (rows[1], k)), shared, b)
+        c = fma(load(vectors, (rows[2], k)), shared, c)
+        d = fma(load(vectors, (rows[3], k)), shared, d)
     return total(a), total(b), total(c), total(d)
 
 
 @kernel
+def dot(left: Array, row: int, right: Array, other: int) -> float:
+    """Of two rows. Missing entries count as zero."""
+    lanes = splat(0.0)
+    for k in range(0, min(width_of(left), width_of(right)), LANES):
+        lanes = fma(load(left, (row, k)), load(right, (other, k)), lanes)
+    return total(lanes)
+
+
+@inline
 def squared_norm(vectors: Array, row: int) -> float:
-    return four_dots(vectors, (row, row, row, row), vectors, row, vectors.shape[1])[0]
+    return dot(vectors, row, vectors, row)
 
 
 @kernel
-def fill_overlaps(out: Array, vectors: Array, others: Array, first: int, end: int) -> None:
-    """out[:, first:end] = vectors @ others[first:end].T. Missing entries count as zero."""
-    length = min(vectors.shape[1], others.shape[1])
+def copy_row(out: Array, target: int, vectors: Array, row: int, scale: float) -> None:
+    """out[target] = scale·vectors[row], cut or filled up with zeros."""
+    for k in range(0, width_of(out), LANES):
+        inside = k < width_of(vectors)
+        store(out, (target, k), splat(scale) * load(vectors, (row, k)) if inside else splat(0.0))
+
+
+@kernel
+def clear(values: Array) -> None:
+    for k in range(0, len(values) * width_of(values), LANES):
+        store(values, k, splat(0.0))
+
+
+@kernel
+def fill_overlaps(
+    out: Array, vectors: Array, others: Array, first: int, end: int, reach: int
+) -> None:
+    """out[:, first:end] = vectors @ others[first:end].T, for `others` that end by `reach`."""
+    length = min(reach, min(width_of(vectors), width_of(others)))
     for block in range(first, end, 4):
         a, b, c, d = rows = four_rows(block, end)
         for k in range(len(vectors)):
@@ -71,81 +99,66 @@ def fill_overlaps(out: Array, vectors: Array, others: Array, first: int, end: in
 
 
 @kernel
-def overlaps(vectors: Array, others: Array, count: int) -> Array:
-    """vectors @ others[:count].T, padded."""
-    result = np.zeros((len(vectors), padded(count)))
-    fill_overlaps(result, vectors, others, 0, count)
-    return result
-
-
-@kernel
 def add_product(
-    out: Array, weights: Array, vectors: Array, inner: tuple[int, int], span: tuple[int, int]
+    out: Array,
+    scale: float,
+    weights: Array,
+    vectors: Array,
+    inner: tuple[int, int],
+    span: tuple[int, int],
 ) -> None:
-    """out[:, span] += weights[:, inner] @ vectors[inner, span], with `span` widened to lanes."""
-    width, stride, lanes = width_of(out), width_of(vectors), padded(span[1]) // LANES
+    """out[:, span] += scale·weights[:, inner] @ vectors[inner, span], over whole lanes."""
+    lanes = min(padded(span[1]), min(width_of(out), width_of(vectors))) // LANES
     for block in range(inner[0], inner[1], _STREAMS):
         for lane in range(span[0] // LANES, lanes, 4):
             i, j, k, m = four_rows(lane, lanes)
-            i, j, k, m = i * LANES, j * LANES, k * LANES, m * LANES
+            i, j, k, m = i * _LANES, j * _LANES, k * _LANES, m * _LANES
             for target in range(len(out)):
-                at = target * width
-                a, b = load(out, at + i), load(out, at + j)
-                c, d = load(out, at + k), load(out, at + m)
-                for row in range(np.uintp(block), np.uintp(min(block + _STREAMS, inner[1]))):
-                    weight, start = splat(weights[target, row]), np.intp(row) * stride
-                    a = fma(weight, load(vectors, start + i), a)
-                    b = fma(weight, load(vectors, start + j), b)
-                    c = fma(weight, load(vectors, start + k), c)
-                    d = fma(weight, load(vectors, start + m), d)
-                store(out, at + i, a)
-                store(out, at + j, b)
-                store(out, at + k, c)
-                store(out, at + m, d)
+                a, b = load(out, (target, i)), load(out, (target, j))
+                c, d = load(out, (target, k)), load(out, (target, m))
+                for row in range(block, min(block + _STREAMS, inner[1])):
+                    weight = splat(scale * weights[target, Index(row)])
+                    a = fma(weight, load(vectors, (row, i)), a)
+                    b = fma(weight, load(vectors, (row, j)), b)
+                    c = fma(weight, load(vectors, (row, k)), c)
+                    d = fma(weight, load(vectors, (row, m)), d)
+                store(out, (target, i), a)
+                store(out, (target, j), b)
+                store(out, (target, k), c)
+                store(out, (target, m), d)
 
 
 @kernel
-def combinations(weights: Array, vectors: Array, count: int, length: int) -> Array:
-    """weights[:, :count] @ vectors[:count, :length], padded."""
-    result = np.zeros((len(weights), padded(length)))
-    add_product(result, weights, vectors, (0, min(count, weights.shape[1])), (0, length))
-    return result
+def project_off(vectors: Array, frame: Array, first: int, end: int, along: Array) -> None:
+    """Take from each vector its part along the orthonormal frame[first:end], noted in `along`."""
+    fill_overlaps(along, vectors, frame, first, end, frame.shape[1])
+    add_product(vectors, -1.0, along, frame, (first, end), (0, frame.shape[1]))
 
 
 @kernel
-def project_off(vectors: Array, frame: Array, first: int, end: int) -> None:
-    """Remove from each vector its part along the orthonormal rows frame[first:end]."""
-    along = overlaps(vectors, frame[first:end], end - first)
-    for row in range(len(along)):
-        for k in range(end - first):
-            along[row, k] = -along[row, k]
-    length = min(vectors.shape[1], frame.shape[1])
-    add_product(vectors, along, frame[first:end], (0, end - first), (0, length))
-
-
-@kernel
-def extend_frame(frame: Array, size: int, most: int, vectors: Array, tolerance: float) -> int:
+def extend_frame(
+    frame: Array, size: int, most: int, vectors: Array, tolerance: float, along: Array
+) -> int:
     """Append what each vector has beyond `tolerance` outside frame[:size]; return the new size.
 
-    This is block Gram–Schmidt, done twice because most of each vector cancels.
+    This is block Gram–Schmidt, done twice because most of each vector cancels. The first half of
+    the rows of `along` gets the vectors' coordinates, and the second is scratch.
     """
-    length, count = vectors.shape[1], len(vectors)
+    count = len(vectors)
+    scratch = along[count:]
     for row in range(count):
-        for k in range(length):
-            frame[size + row, k] = vectors[row, k]
-    for smallest in (tolerance, 0.5):
-        project_off(frame[size : size + count], frame, 0, size)
+        copy_row(frame, size + row, vectors, row, 1.0)
+    for again in range(2):
+        project_off(frame[size : size + count], frame, 0, size, scratch if again else along)
         end = size
         for row in range(size, size + count):
-            project_off(frame[row : row + 1], frame, size, end)
+            project_off(frame[row : row + 1], frame, size, end, scratch)
             norm = math.sqrt(squared_norm(frame, row))
-            keep = norm > smallest and end < most
-            for k in range(frame.shape[1]):
-                entry, frame[row, k] = frame[row, k], 0.0
-                if keep:
-                    frame[end, k] = entry / norm
-            end += keep
+            if norm > (0.5 if again else tolerance) and end < most:
+                copy_row(frame, end, frame, row, 1 / norm)
+                end += 1
         count = end - size
+    fill_overlaps(along, vectors, frame, size, size + count, frame.shape[1])
     return size + count
 
 
@@ -155,15 +168,18 @@ def solve_lower(solution: Array, factor: Array, targets: Array, first: int, end:
 
     `solution` holds the earlier entries, and zeros after them.
     """
+    width_of(solution), width_of(factor)
     for block in range(first, end, 4):
-        rows = four_rows(block, end)
+        a, b, c, d = rows = four_rows(block, end)
         for k in range(len(targets)):
-            known = four_dots(factor, rows, solution, k, block)
-            for row in range(block, rows[3] + 1):
-                left = targets[k, row] - known[row - block]
-                for near in range(block, row):
-                    left -= factor[row, near] * solution[k, near]
-                solution[k, row] = left / factor[row, row]
+            w, x, y, z = four_dots(factor, rows, solution, k, block)
+            # Reciprocals wait for no earlier entry. Going backwards overwrites any repeated row.
+            w = (targets[k, a] - w) * (1 / factor[a, a])
+            x = (targets[k, b] - x - factor[b, a] * w) * (1 / factor[b, b])
+            y = (targets[k, c] - y - factor[c, a] * w - factor[c, b] * x) * (1 / factor[c, c])
+            z = targets[k, d] - z - factor[d, a] * w - factor[d, b] * x - factor[d, c] * y
+            solution[k, d] = z * (1 / factor[d, d])
+            solution[k, c], solution[k, b], solution[k, a] = y, x, w
 
 
 @kernel
@@ -172,14 +188,11 @@ def solve_transposed(factor: Array, count: int, targets: Array) -> None:
     for block in range(padded(count) - LANES, -1, -LANES):
         end = min(block + LANES, count)
         for k in range(len(targets)):
-            for row in range(end - 1, block - 1, -1):  # −x for now, which `add_product` subtracts
-                targets[k, row] = negated = -targets[k, row] / factor[row, row]
+            for row in range(end - 1, block - 1, -1):
+                targets[k, row] = value = targets[k, row] * (1 / factor[row, row])
                 for near in range(block, row):
-                    targets[k, near] += negated * factor[row, near]
-        add_product(targets, targets, factor, (block, end), (0, block))
-    for k in range(len(targets)):
-        for row in range(count):
-            targets[k, row] = -targets[k, row]
+                    targets[k, near] -= value * factor[row, near]
+        add_product(targets, -1.0, targets, factor, (block, end), (0, block))
 
 
 @kernel
@@ -189,7 +202,9 @@ def cholesky(gram: Array, factor: Array, first: int) -> None:
     A row that depends on the earlier ones takes no new axis.
     """
     size, axis = len(factor), first
-    factor[:, first:] = 0
+    for row in range(size):
+        for column in range(first, factor.shape[1]):
+            factor[row, column] = 0
     for pivot in range(size):
         root = 0.0
         for row in range(pivot, size):
@@ -205,10 +220,8 @@ def cholesky(gram: Array, factor: Array, first: int) -> None:
 
 
 @kernel
-def reflect(vectors: Array, mirrors: Array, sequence: Array) -> None:
+def reflect(vectors: Array, mirrors: Array, sequence: Array, along: Array) -> None:
     """Reflect each vector across the planes normal to these unit rows of `mirrors`, in turn."""
     for k in sequence:
-        along = overlaps(vectors, mirrors[k : k + 1], 1)
-        for row in range(len(along)):
-            along[row, 0] *= -2
-        add_product(vectors, along, mirrors[k : k + 1], (0, 1), (0, mirrors.shape[1]))
+        fill_overlaps(along, vectors, mirrors[k : k + 1], 0, 1, mirrors.shape[1])
+        add_product(vectors, -2.0, along, mirrors[k : k + 1], (0, 1), (0, mirrors.shape[1]))

@@ -8,6 +8,7 @@ indices are its *head*; those that share the first index make a *slab*.
 import math
 
 import numpy as np
+from numba.extending import register_jitable
 
 from multispike.kernels.compiler import inline, kernel
 from multispike.support.arrays import Array
@@ -28,7 +29,14 @@ def advance(index: Array) -> None:
 
 
 @kernel
+def begin_slab(index: Array, leading: int) -> None:
+    for place in range(len(index)):
+        index[place] = 0 if place else leading
+
+
+@register_jitable
 def first_index(length: int, leading: int) -> Array:
+    """The first multi-index of a slab, for a kernel to advance."""
     index = np.zeros(length, np.int64)
     index[0] = leading
     return index
@@ -46,17 +54,21 @@ def fibre_orderings(head: Array) -> tuple[float, float]:
 
 
 @kernel
+def weigh_fibres(values: Array, head: Array) -> None:
+    at = 0
+    while at < len(values):
+        most, last = fibre_orderings(head)
+        end, weight = at + head[-1], math.sqrt(most)
+        for k in range(np.uintp(at), np.uintp(end)):
+            values[k] *= weight
+        values[end] *= math.sqrt(last)
+        at = end + 1
+        advance(head)
+
+
 def weigh(values: Array, degree: int, first: int) -> None:
     """Multiply by the square roots of the multinomial coefficients, from slab `first` on.
 
     That turns coordinates in the orthonormal basis of symmetric tensors into a form's coefficients.
     """
-    head, at = first_index(degree - 1, first), 0
-    while at < len(values):
-        most, last = fibre_orderings(head)
-        fibre, weight = values[at : at + head[-1] + 1], math.sqrt(most)
-        for k in range(len(fibre) - 1):
-            fibre[k] *= weight
-        fibre[-1] *= math.sqrt(last)
-        at += len(fibre)
-        advance(head)
+    weigh_fibres(values, first_index(degree - 1, first))

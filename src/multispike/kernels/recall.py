@@ -3,14 +3,13 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from multispike.kernels.compiler import kernel
+from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.linear import (
+    Index,
     add_product,
-    four_dots,
-    four_rows,
-    padded,
+    clear,
+    copy_row,
+    fill_overlaps,
     power,
     solve_lower,
     squared_norm,
@@ -18,85 +17,126 @@ from multispike.kernels.linear import (
 from multispike.support.arrays import Array
 
 _BATCH = 16
+# The layers of `likeness`, as [query, point]. A load is the part of the query's power along one of
+# the points' orthonormalised powers.
+COSINES, _POWERS, LOADS, LAYERS = range(4)
 
 
 class Memory(NamedTuple):
-    """The points met so far. Each array may have room to spare."""
+    """The points met so far, in groups that know nothing of each other. There is room to spare.
 
-    points: Array
-    factor: Array  # Cholesky factor of the Gram matrix of the points' powers
+    Queries are dealt to the groups in equal runs, so either each has its own or all share one.
+    """
+
+    points: Array  # [group, point, axis]
+    factor: Array  # for each group, the Cholesky factor of the Gram matrix of its points' powers
     responses: Array  # factor⁻¹ @ gradients
-    ends: Array  # point and response k are zero from this entry on, which halves the work
-    size: int
+    ends: Array  # a point and its response are zero from this entry on, which halves the work
+    sizes: Array
+    likeness: Array  # of the last queries
+    due: Array  # the queries to explore, at unit length
+    groups: Array  # of those
     degree: int  # of the powers: p − 1
-
-
-class Likeness(NamedTuple):
-    """How queries relate to the points, as [query, point]."""
-
-    cosines: Array
-    powers: Array
-    loads: Array  # the query's power along the orthonormalised powers of the points
-    missed: Array  # for each query, the squared share of its power outside their span
+    jitter: float
+    tolerance: float  # on the squared share of a query's power that lies outside the points' span
+    soon: float  # once one query is due, so is any that misses more than this
 
 
 @kernel
-def extend_likeness(likeness: Likeness, queries: Array, memory: Memory, first: int) -> float:
-    """Take in the points from `first` on, and return the largest share missed."""
-    cosines, powers, loads, missed = likeness
-    for block in range(first, memory.size, 4):
-        rows = four_rows(block, memory.size)
-        length = min(queries.shape[1], memory.ends[rows[3]])
-        for k in range(len(queries)):
-            dots = four_dots(memory.points, rows, queries, k, length)
-            for place in range(4):
-                cosines[k, rows[place]] = dots[place]
-    for k in range(len(queries)):
-        for point in range(np.uintp(first), np.uintp(memory.size)):
-            powers[k, point] = cosines[k, point]
-        for _ in range(memory.degree - 1):
-            for point in range(np.uintp(first), np.uintp(memory.size)):
-                powers[k, point] *= cosines[k, point]
-    solve_lower(loads, memory.factor, powers, first, memory.size)
-    worst = 0.0
-    for k in range(len(queries)):
-        missed[k] = 1 - squared_norm(loads, k) / power(squared_norm(queries, k), memory.degree)
-        worst = max(worst, missed[k])
-    return worst
+def compare(
+    queries: Array, rows: tuple[int, int], memory: Memory, group: int, first: int, end: int
+) -> None:
+    """Extend the likeness of some rows of `queries` to the group's points from `first` to `end`."""
+    mine, points = queries[rows[0] : rows[1]], memory.points[group]
+    cosines = memory.likeness[COSINES, rows[0] : rows[1]]
+    powers = memory.likeness[_POWERS, rows[0] : rows[1]]
+    loads = memory.likeness[LOADS, rows[0] : rows[1]]
+    if first == 0:
+        clear(loads)
+    for batch in range(first, end, _BATCH):
+        last = min(batch + _BATCH, end)
+        fill_overlaps(cosines, mine, points, batch, last, memory.ends[group, last - 1])
+    for k in range(Index(len(mine))):
+        for point in range(Index(first), Index(end)):
+            powers[k, point] = power(cosines[k, point], memory.degree)
+    solve_lower(loads, memory.factor[group], powers, first, end)
 
 
 @kernel
-def likeness_of(queries: Array, memory: Memory, missed: Array) -> tuple[Likeness, float]:
-    """With room for the queries to become points themselves."""
-    shape = (len(queries), padded(memory.size + len(queries)))
-    likeness = Likeness(np.zeros(shape), np.zeros(shape), np.zeros(shape), missed)
-    return likeness, extend_likeness(likeness, queries, memory, 0)
+def unexplained(queries: Array, row: int, memory: Memory) -> tuple[float, float]:
+    """For a query just compared, its power's squared length outside the span, and in all."""
+    whole = power(squared_norm(queries, row), memory.degree)
+    return whole - squared_norm(memory.likeness[LOADS], row), whole
 
 
 @kernel
-def add_remembered(out: Array, weights: Array, vectors: Array, memory: Memory) -> None:
-    """out += weights @ vectors, where `vectors` are the points or the responses."""
-    for first in range(0, memory.size, _BATCH):
-        end = min(first + _BATCH, memory.size)
-        add_product(out, weights, vectors, (first, end), (0, memory.ends[end - 1]))
+def add_remembered(
+    out: Array, scale: float, weights: Array, vectors: Array, ends: Array, count: int
+) -> None:
+    """out += scale·weights @ vectors[:count], where `vectors` are a group's points or responses."""
+    for first in range(0, count, _BATCH):
+        end = min(first + _BATCH, count)
+        add_product(out, scale, weights, vectors, (first, end), (0, ends[end - 1]))
+
+
+@inline
+def share_of(group: int, queries: Array, memory: Memory) -> tuple[int, int]:
+    count, groups = len(queries), len(memory.sizes)
+    return group * count // groups, (group + 1) * count // groups
 
 
 @kernel
-def recall(out: Array, missed: Array, queries: Array, memory: Memory) -> float:
-    """Write the recalled gradients and the shares that they miss, and return the largest."""
-    likeness, worst = likeness_of(queries, memory, missed)
-    add_remembered(out, likeness.loads, memory.responses, memory)
-    return worst
+def recall(out: Array, queries: Array, memory: Memory, strict: bool) -> int:
+    """Write the gradients. If `strict` and some are unknown, say how many are due instead."""
+    due, known = 0, True
+    for group in range(len(memory.sizes)):
+        rows = share_of(group, queries, memory)
+        compare(queries, rows, memory, group, 0, memory.sizes[group])
+        for row in range(rows[0], rows[1] if strict else 0):
+            outside, whole = unexplained(queries, row, memory)
+            known = known and not outside > memory.tolerance * whole
+            if outside > memory.soon * whole:
+                copy_row(memory.due, due, queries, row, 1 / math.sqrt(squared_norm(queries, row)))
+                memory.groups[due] = group
+                due += 1
+    if not known:
+        return due
+    clear(out)
+    for group in range(len(memory.sizes)):
+        first, end = share_of(group, queries, memory)
+        loads, responses = memory.likeness[LOADS, first:end], memory.responses[group]
+        add_remembered(out[first:end], 1.0, loads, responses, memory.ends[group], memory.sizes[group])
+    return 0
 
 
 @kernel
-def append_point(queries: Array, which: int, loads: Array, memory: Memory, jitter: float) -> float:
-    """Write a query as the next point, extend the Cholesky factor, and return its pivot."""
-    count = memory.size
-    missed = power(squared_norm(queries, which), memory.degree) - squared_norm(loads, which)
-    for k in range(min(queries.shape[1], memory.points.shape[1])):
-        memory.points[count, k] = queries[which, k]
-    for k in range(count):
-        memory.factor[count, k] = loads[which, k]
-    memory.factor[count, count] = math.sqrt(max(missed, 0.0) + jitter**2)
-    return memory.factor[count, count]
+def add_points(memory: Memory, group: int, points: Array, width: int, least: float) -> int:
+    """Append in turn each point that misses more than `least`, and return the group's new size.
+
+    They and their responses, which the caller writes, must be zero from entry `width` on.
+    """
+    rows, size = (0, len(points)), memory.sizes[group]
+    compare(points, rows, memory, group, 0, size)
+    for row in range(len(points)):
+        outside, whole = unexplained(points, row, memory)
+        if outside > least * whole:
+            copy_row(memory.points[group], size, points, row, 1.0)
+            copy_row(memory.factor[group], size, memory.likeness[LOADS], row, 1.0)
+            pivot = math.sqrt((outside if outside > 0 else 0.0) + memory.jitter * memory.jitter)
+            memory.factor[group, size, size], memory.ends[group, size] = pivot, width
+            compare(points, rows, memory, group, size, size + 1)
+            size += 1
+    memory.sizes[group] = size
+    return size
+
+
+@kernel
+def remember(memory: Memory, groups: Array, points: Array, gradients: Array, width: int) -> None:
+    """Add true gradients. A recalled one would not do: small pivots would magnify its error."""
+    for row in range(len(points)):
+        group = groups[row]
+        new = add_points(memory, group, points[row : row + 1], width, -math.inf) - 1
+        responses, weights = memory.responses[group], memory.factor[group, new : new + 1]
+        copy_row(responses, new, gradients, row, 1.0)
+        add_remembered(responses[new : new + 1], -1.0, weights, responses, memory.ends[group], new)
+        copy_row(responses, new, responses, new, 1 / weights[0, new])

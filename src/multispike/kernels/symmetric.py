@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, kernel
+from multispike.kernels.compiler import inline, roomy_kernel
 from multispike.kernels.lanes import LANES, fma, load, prefetch, splat, store, total
 from multispike.kernels.monomials import advance, fibre_orderings, first_index
 from multispike.support.arrays import Array
@@ -42,20 +42,20 @@ def add_mirrored(entries: Array, at: int, size: int, row: int, pairs: Array) -> 
     """Add a row of the matrix at `at`, left of the diagonal, to its column in pairs[row % LANES].
     Returns the sum of the squares of both."""
     start, band, whole = at + row * size, row % LANES, row // LANES * LANES
-    one, squares, rest = splat(1.0), splat(0.0), pairs[band, row] ** 2
+    squares, rest = splat(0.0), pairs[band, row] ** 2
     for k in range(0, size, LANES):  # the processor cannot foresee the next matrix's columns
         prefetch(entries, start + size**2 + k)
     for k in range(0, whole, LANES):
         below, above = load(entries, start + k), load(pairs, band * pairs.shape[1] + k)
         squares = fma(below, below, fma(above, above, squares))
-        store(pairs, band * pairs.shape[1] + k, fma(below, one, above))
+        store(pairs, band * pairs.shape[1] + k, below + above)
     for k in range(whole, row):
         rest += pairs[band, k] ** 2 + entries[start + k] ** 2
         pairs[band, k] += entries[start + k]
     return total(squares) + rest
 
 
-@kernel
+@roomy_kernel
 def fold(
     coefficients: Array,
     squares: Array,
@@ -103,7 +103,7 @@ def fold(
                 coefficients[_index(base) + k] += pairs[band, k]
 
 
-@kernel
+@roomy_kernel
 def copy_sorted(
     coefficients: Array, sums: Array, entries: Array, probes: Array, counts: Array, first: int
 ) -> None:
@@ -149,7 +149,7 @@ def copy_sorted(
         head[place] += 1
 
 
-@kernel
+@roomy_kernel
 def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
     """Entry (h, k) is the coefficient of the monomial that joins k to the sorted heads[h]."""
     order, fibres = len(counts) - 1, np.empty((len(heads), counts.shape[1]))
@@ -162,7 +162,7 @@ def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
     return fibres
 
 
-@kernel
+@roomy_kernel
 def residual_powers(
     sums: Array,
     coefficients: Array,
@@ -190,11 +190,11 @@ def residual_powers(
         left[last] *= math.sqrt(fewest / most)
         for k in range(last + 1, last // LANES * LANES + LANES):
             left[k] = 0
-        zero = seconds = fourths = splat(0.0)
+        seconds = fourths = splat(0.0)
         for k in range(0, last + 1, LANES):
             prefetch(coefficients, at + k + _READ_AHEAD)
-            squares = fma(load(left, k), load(left, k), zero)
-            seconds, fourths = fma(squares, splat(1.0), seconds), fma(squares, squares, fourths)
+            squares = load(left, k) * load(left, k)
+            seconds, fourths = squares + seconds, fma(squares, squares, fourths)
         sums[head[0], 0] += total(seconds) / most
         sums[head[0], 1] += total(fourths) / most**2
         at += last + 1

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from multispike.kernels import bdf
-from multispike.kernels.flow import motion_at
-from multispike.kernels.rows import whole_lanes, widened
+from multispike.kernels import bdf, stride
+from multispike.kernels.compiler import pinned
+from multispike.kernels.flow import Motion, motion_at
+from multispike.kernels.geometry import note_sides
+from multispike.kernels.rows import aligned_zeros, whole_lanes, widened
 from multispike.methods.protocol import Course, SolverError, Stepper
 from multispike.model.objective import Objective
+from multispike.noise.archive import nothing_to_recall
 from multispike.support.arrays import Array
 
 MOST_EVALUATIONS = 1_000_000
@@ -17,6 +20,7 @@ _SPARE_AXES = 8
 _TINY = 1e-150
 _ROUNDING = 1e-16
 _BELOW_START = 0.01  # at order 2, how far below its start a correlation is followed
+_KERNELS = {coupled: pinned(stride.stride) for coupled in (None, True)}
 
 
 class FlowStepper(Stepper):
@@ -28,9 +32,12 @@ class FlowStepper(Stepper):
         objective, self.noise = course.objective, course.noise
         (rank, size), self._terms = objective.couplings.shape, objective.terms
         self.time, self.length, self.evaluations = 0.0, 0.0, 0
-        self._tolerance = course.tolerance
+        self._tolerance, self._threshold = course.tolerance, course.threshold
+        self._steps, self._progress = 0, np.zeros(1, stride.PROGRESS)
+        self._covered, self._above = self._progress["covered"], np.zeros((rank, size), bool)
         coupling_matters = objective.order == 2 or bool(np.tril(objective.spikes, -1).any())
         self._coupled = (coupling_matters and size * (rank + size) <= _MOST_COUPLED) or None
+        self._kernel = _KERNELS[self._coupled]
         gradient = self.noise.gradient(widened(course.start))
         start = widened(course.start, self.noise.rows)
         velocity = motion_at(start, gradient, self._terms).velocity
@@ -40,32 +47,38 @@ class FlowStepper(Stepper):
             _resolutions(objective, start[:, :rank], push[:, :rank], course.model.dimension),
             course.tolerance * quickest * np.abs(velocity[:, :rank]),
         )
-        self._work = np.zeros((bdf.LAYERS, *start.shape))
+        self._work, self._control = np.zeros((bdf.LAYERS, *start.shape)), np.zeros(1, bdf.CONTROL)
         self._widen()
         sizes = (self._work[bdf.FLOOR, :, : start.shape[1]] + np.abs(start)) * course.tolerance
         speed = (np.abs(velocity) / sizes).max()
         first = _FIRST_MOVE / max(speed, _FIRST_MOVE / quickest)
         self._work[: bdf.LAST + 2, :, : start.shape[1]] = start, first * velocity
-        self._control = bdf.first_control(course.tolerance, first)
-        bdf.predict(self._work, self._control)
+        self._control[:] = bdf.first_control(course.tolerance, first)
+        bdf.predict(self._flow.work, self._control)
+        note_sides(self._above, self.columns, self._terms, self._threshold)
+        memory = self.noise.recollection(size)
+        self._memory, self._recalls = memory or nothing_to_recall(size), memory is not None
 
     def step(self, until: float) -> None:
-        noise, length = self.noise, 0.0
-        while not length:
-            gradient = noise.gradient(self._trial)
-            if noise.rows > self._width:
-                self._widen()
-            length = bdf.advance(self._work, self._control, gradient, self._terms, self._coupled)
-            self.evaluations += 1
-            if self.evaluations > MOST_EVALUATIONS:
-                raise SolverError(
-                    f"the solver gave up at t = {self.time:.6g}, after {MOST_EVALUATIONS} "
-                    "evaluations: shorten the run or raise tolerance"
-                )
-        self.time, self.length = self.time + length, length
+        self.stride(until, 1, 0.0)
+
+    def stride(self, until: float, most: int, leap: float) -> tuple[int, float]:
+        before, answered, self._covered[0] = self._steps, False, 0.0
+        pause = float(until), 0 if self.noise.nearly_spent() else before + most, leap
+        while due := self._kernel(
+            *self._state, self._memory, self._coupled, self._recalls, answered, pause
+        ):
+            answered = self._answer(due)
+            if self.noise.nearly_spent():
+                pause = pause[0], 0, leap
+        self.time, self.length, covered, self._steps, self.evaluations = self._progress.item()
+        self._check_evaluations()
+        return self._steps - before, covered
 
     def interpolate(self, back: float) -> Array:
-        return bdf.interpolate(self._work, self._control, back)
+        columns = np.empty(self.columns.shape)
+        bdf.interpolate(columns, self._flow.work, self._control, back)
+        return columns
 
     def noise_gradient(self, columns: Array) -> Array:
         return self.noise.observe(columns)
@@ -73,19 +86,56 @@ class FlowStepper(Stepper):
     def nearly_spent(self) -> bool:
         return self.evaluations > _DEFAULT_EVALUATIONS or self.noise.nearly_spent()
 
+    def _answer(self, due: int) -> bool:
+        """Supply what the kernel has stopped for, and say whether it needed anything."""
+        noise, trial = self.noise, self._flow.trial
+        if due > 0:
+            noise.explore(due)
+        else:
+            self._check_evaluations()
+        memory = noise.recollection(len(trial)) if self._recalls else None
+        self._memory, self._recalls = memory or self._memory, memory is not None
+        gradient = None if memory else noise.gradient(trial)
+        if noise.rows > trial.shape[1]:
+            self._widen()
+        if gradient is not None:
+            self._flow.gradient[:, : gradient.shape[1]] = gradient
+        return due > 0 or not memory
+
+    def _check_evaluations(self) -> None:
+        time, *_, evaluations = self._progress.item()
+        if evaluations > MOST_EVALUATIONS:
+            raise SolverError(
+                f"the solver gave up at t = {time:.6g}, after {MOST_EVALUATIONS} "
+                "evaluations: shorten the run or raise tolerance"
+            )
+
     def _widen(self) -> None:
         """New axes have been zero so far, so the step under way goes on unharmed."""
-        old, spare = self._work, _SPARE_AXES * bool(self.noise.passes)
-        self._width = max(whole_lanes(self.noise.rows + spare), old.shape[2])
-        self._work = np.zeros((*old.shape[:2], self._width))
-        self._work[..., : old.shape[2]] = old
-        floor = self._work[bdf.FLOOR]
-        floor[:] = self.noise.magnitudes(self._width)
+        old, rows = self._work, self.noise.rows
+        layers, size, known = old.shape
+        width = max(whole_lanes(rows + (_SPARE_AXES + rows // 32) * bool(self.noise.passes)), known)
+        layered = aligned_zeros(layers + 3, size, width)
+        work, gradient, velocity, force = layered[:layers], *layered[layers:]
+        self._work = work
+        work[..., :known] = old
+        floor = work[bdf.FLOOR]
+        floor[:] = self.noise.magnitudes(width)
         floor[:, : self._scales.shape[1]] *= self._scales
-        self._work[bdf.WEIGHTS, :, old.shape[2] :] = 1 / (
-            self._tolerance * floor[:, old.shape[2] :]
+        work[bdf.WEIGHTS, :, known:] = 1 / (self._tolerance * floor[:, known:])
+        self.columns, budget = work[bdf.LAST], min(_DEFAULT_EVALUATIONS, MOST_EVALUATIONS)
+        self._flow = stride.Flow(
+            work.reshape(layers, -1),
+            self._control,
+            self.columns,
+            work[bdf.TRIAL],
+            gradient,
+            self._above,
+            self._progress,
+            self._threshold,
+            budget,
         )
-        self.columns, self._trial = self._work[bdf.LAST], self._work[bdf.TRIAL]
+        self._state = self._flow, Motion.held_in(velocity, force), self._terms
 
 
 def _resolutions(objective: Objective, start: Array, push: Array, dimension: int) -> Array:

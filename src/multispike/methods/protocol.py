@@ -57,6 +57,15 @@ class Stepper(Protocol):
     def step(self, until: float) -> None:
         """Move on. Only a `smooth` stepper may pass `until`, the next time that is wanted."""
 
+    def stride(self, until: float, most: int, leap: float) -> tuple[int, float]:
+        """Take up to `most` steps, and return how many and the time that they covered.
+
+        The last is the first that reaches `until`, takes a correlation across the threshold, is
+        longer than `leap` times the time so far, or leaves the stepper nearly spent.
+        """
+        self.step(until)
+        return 1, self.length
+
     def interpolate(self, back: float) -> Array:
         """The columns a share `back` of the last step before its end."""
         return self.columns

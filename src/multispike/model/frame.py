@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from multispike.kernels import linear
-from multispike.kernels.rows import widened, with_room
+from multispike.kernels.rows import whole_lanes, widened, with_room
 from multispike.support.arrays import Array
 
 
@@ -20,26 +20,31 @@ class Frame:
     def vectors(self) -> Array:
         return self._store[: self.size]
 
-    def extend(self, vectors: Array, tolerance: float = 1e-12) -> None:
-        """Gram–Schmidt: add, in order, what each row has beyond `tolerance` outside the frame."""
-        if self.size < self.dimension:
-            self.reach = max(self.reach, vectors.shape[1])
-            self._store = with_room(self._store, self.size + len(vectors), self.reach)
-            self.size = linear.extend_frame(
-                self._store, self.size, self.dimension, np.ascontiguousarray(vectors), tolerance
-            )
+    def extend(self, vectors: Array, tolerance: float = 1e-12) -> Array:
+        """Gram–Schmidt: add, in order, what each padded row has beyond `tolerance` outside the
+        frame. Returns their coordinates."""
+        if self.size == self.dimension:
+            return self.coordinates(vectors)
+        count, self.reach = len(vectors), max(self.reach, vectors.shape[1])
+        self._store = with_room(self._store, self.size + count, self.reach)
+        along = np.zeros((2 * count, whole_lanes(self.size + count)))
+        self.size = linear.extend_frame(
+            self._store, self.size, self.dimension, np.ascontiguousarray(vectors), tolerance, along
+        )
+        return along[:count]
 
     def coordinates(self, vectors: Array) -> Array:
         """Coordinates in the frame of padded rows."""
-        return linear.overlaps(vectors, self._store, self.size)
+        result, vectors = np.zeros((len(vectors), whole_lanes(self.size))), np.ascontiguousarray(vectors)
+        linear.fill_overlaps(result, vectors, self._store, 0, self.size, self.reach)
+        return result
 
     def combine(self, coordinates: Array) -> Array:
         """The padded rows that have these coordinates."""
-        return linear.combinations(coordinates, self._store, self.size, self.reach)
-
-    def project_off(self, vectors: Array) -> None:
-        """Leave in each padded row only what is orthogonal to the frame."""
-        linear.project_off(vectors, self._store, 0, self.size)
+        result = np.zeros((len(coordinates), whole_lanes(self.reach)))
+        inner = 0, min(self.size, coordinates.shape[1])
+        linear.add_product(result, 1.0, coordinates, self._store, inner, (0, self.reach))
+        return result
 
 
 class CompletedFrame:
@@ -52,18 +57,21 @@ class CompletedFrame:
         for k, mirror in enumerate(self._mirrors):
             self._signs[k] = -math.copysign(1, mirror[k])  # the sign that does not cancel
             mirror[k] -= self._signs[k]
-            mirror /= math.sqrt(linear.squared_norm(self._mirrors, k))
-            linear.reflect(self._mirrors[k + 1 :], self._mirrors, self._sequence[k : k + 1])
+            mirror /= math.sqrt(linear.dot(self._mirrors, k, self._mirrors, k))
+            self._reflect(self._mirrors[k + 1 :], self._sequence[k : k + 1])
 
     def coordinates(self, vectors: Array) -> Array:
         result = widened(vectors[:, : self.size], self.size)
-        linear.reflect(result, self._mirrors, self._sequence)
+        self._reflect(result, self._sequence)
         return result * self._signs
 
     def combine(self, coordinates: Array) -> Array:
         result = widened(coordinates[:, : self.size], self.size) * self._signs
-        linear.reflect(result, self._mirrors, self._sequence[::-1].copy())
+        self._reflect(result, self._sequence[::-1].copy())
         return result
+
+    def _reflect(self, vectors: Array, sequence: Array) -> None:
+        linear.reflect(vectors, self._mirrors, sequence, np.empty((len(vectors), 1)))
 
 
 def orthonormalised(vectors: Array) -> Array:

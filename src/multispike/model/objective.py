@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from multispike.kernels.geometry import Terms, correlations_of
+from multispike.kernels.geometry import Terms, fill_correlations
 from multispike.kernels.linear import cholesky
 from multispike.model.spiked import Model
 from multispike.support.arrays import Array
@@ -39,10 +39,13 @@ class Objective:
     @cached_property
     def terms(self) -> Terms:
         first_axes = (self.spikes != 0).argmax(axis=1)
-        return Terms(self.order, self.couplings, self.noise_weights, self.spikes, first_axes)
+        parts = self.couplings, self.noise_weights, self.spikes
+        return Terms(self.order, *(np.array(each, float, order="C") for each in parts), first_axes)
 
     def correlations(self, columns: Array) -> Array:
-        return correlations_of(np.ascontiguousarray(columns), self.terms)
+        result = np.empty(self.couplings.shape)
+        fill_correlations(result, np.ascontiguousarray(columns), self.terms)
+        return result
 
     def risk(self, correlations: Array, noise_values: Array) -> Array:
         """R/N from the correlations (..., r, k) and from f at each estimator (..., k)."""

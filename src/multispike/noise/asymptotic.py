@@ -10,9 +10,10 @@ import math
 
 import numpy as np
 
-from multispike.kernels import asymptotic
+from multispike.kernels import asymptotic, recall
 from multispike.kernels.asymptotic import Draws
-from multispike.kernels.rows import with_room
+from multispike.kernels.rows import aligned_zeros, with_room
+from multispike.noise.archive import Archive
 from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.support.arrays import Array
 from multispike.support.resources import gigabytes
@@ -44,47 +45,59 @@ class AsymptoticNoise(RecallingNoise):
         memory_limit: float,
         rough: bool = False,
     ) -> None:
-        super().__init__(dimension, order, rows, tolerance)
+        super().__init__(dimension, order, rows, tolerance, Archive(order - 1, tolerance))
         self.rng, self.memory_limit, self.rough = rng, memory_limit, rough
-        self._work = 0.0
-        self.draws = Draws(
-            np.zeros((0, 0)), np.zeros(0, np.int64), 0, rows, 1.0 * order * dimension
-        )
+        self._work, self.count, empty = 0.0, 0, np.zeros((0, 0))
+        self.draws = Draws(empty, np.zeros(0, np.int64), 0, rows, 1.0 * order * dimension, empty)
+
+    def recollection(self, estimators: int) -> None:
+        """The memory term is no plain recall."""
 
     def gradient(self, columns: Array) -> Array:
         if not self.rough:
             self._work += (self.count / max(len(columns) / _FEW_ESTIMATORS, 1)) ** 2
             return super().gradient(columns)
-        likeness = self.remember(columns, self._draw_for_point, self.tolerance**2)
-        gradient = self.blank(columns)
-        asymptotic.field(gradient, columns, likeness, self.memory, self.draws)
+        self._add(columns, self.tolerance**2)
+        gradient = self.blank(len(columns))
+        asymptotic.add_field(gradient, columns, self.archive.memory, self._draws_for(columns))
         return gradient
 
-    def recall(self, gradient: Array, missed: Array, columns: Array) -> float:
-        return asymptotic.recall_field(gradient, missed, columns, self.memory, self.draws)
+    def recall(self, gradient: Array, columns: Array, *, strict: bool) -> int:
+        memory, draws = self.memory_for(len(columns)), self._draws_for(columns)
+        return asymptotic.recall_field(gradient, columns, memory, draws, strict)
 
-    def explore(self, columns: Array, missed: Array) -> None:
-        self.remember(columns[missed > self.tolerance**2], self._draw_for_point)
+    def explore(self, due: int) -> None:
+        self._add(self.archive.memory.due[:due], -math.inf)
 
     def normal_vector(self, rng: np.random.Generator, scale: float = 1.0) -> Array:
         self._check_budget()
         vector = scale * super().normal_vector(rng)
-        triangle, of_points, size, first_axis, weight = self.draws
+        triangle, of_points, size, first_axis, *rest = self.draws
         if size == min(triangle.shape):
             triangle = with_room(triangle, size + 1, size + 1)
             of_points = np.resize(of_points, len(triangle))
         triangle[size, : size + 1] = vector[first_axis:]
-        self.draws = Draws(triangle, of_points, size + 1, first_axis, weight)
+        self.draws = Draws(triangle, of_points, size + 1, first_axis, *rest)
         return vector
 
     def nearly_spent(self) -> bool:
         crowded = self.rows > min(_NEARLY * FILLED * self.dimension, _DEFAULT_ROWS)
         return not self.rough and (crowded or self._work > _DEFAULT_WORK)
 
-    def _draw_for_point(self, *unused: object) -> Array:
-        draw = self.normal_vector(self.rng, math.sqrt(self.order))
-        self.draws.of_points[self.count] = self.draws.size - 1
-        return draw[None]
+    def _add(self, points: Array, least: float) -> None:
+        """Take those that miss more than `least`, and draw a ζ for each."""
+        width = self.rows + len(points)
+        memory = self.archive.with_room(len(points), width, width)
+        for point in range(self.count, recall.add_points(memory, 0, points, width, least)):
+            draw = self.normal_vector(self.rng, math.sqrt(self.order))
+            memory.responses[0, point, : len(draw)], self.count = draw, point + 1
+            self.draws.of_points[point] = self.draws.size - 1
+
+    def _draws_for(self, columns: Array) -> Draws:
+        shape = 2 * len(columns), self.draws.triangle.shape[1]
+        if self.draws.scratch.shape != shape:
+            self.draws = self.draws._replace(scratch=aligned_zeros(*shape))
+        return self.draws
 
     def _check_budget(self) -> None:
         if self.rows >= FILLED * self.dimension:

@@ -5,16 +5,20 @@ to Q, φ(x) is x^⊗(p−1), and G is a standard Gaussian matrix into the comple
 through the gradients that recall holds.
 """
 
+import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from multispike.kernels import linear
-from multispike.kernels.conditioning import Points, Shape, condition
-from multispike.kernels.monomials import monomial_count, weigh
-from multispike.kernels.rows import widened, with_room
+from multispike.kernels import lazy
+from multispike.kernels.compiler import pinned
+from multispike.kernels.conditioning import Sweep
+from multispike.kernels.lazy import Scratch
+from multispike.kernels.monomials import monomial_count
+from multispike.kernels.recall import Memory
+from multispike.kernels.rows import whole_lanes, widened
 from multispike.model.frame import Frame
+from multispike.noise.archive import Archive
 from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.noise.stored import StoredNoise, frame_of
 from multispike.support.arrays import Array
@@ -27,8 +31,10 @@ _NEW_AXIS = 1e-6  # completing the space, a shorter residual is rounding
 # the limit. A limit below the default one is an order to raise an error instead.
 _DEFAULT_SHARE, _DEFAULT_LIMIT, _LOOKAHEAD = 0.7, 1e9, 2
 _CORE_ENTRY, _SLAB_ENTRY = 4.5, 8  # bytes: float32 with room to grow, and float64
+_reveal, _add_direction = pinned(lazy.reveal), pinned(lazy.add_direction)
 
 
+@functools.lru_cache(maxsize=4096)
 def core_bytes(directions: int, order: int) -> float:
     """The memory for a core on so many directions, and for drawing its next slab."""
     slab = monomial_count(directions, order - 1)
@@ -48,38 +54,34 @@ class LazyNoise(RecallingNoise):
         tolerance: float,
         memory_limit: float,
     ) -> None:
-        super().__init__(dimension, order, rows, tolerance)
+        super().__init__(dimension, order, rows, tolerance, Archive(order - 1, tolerance, order > 2))
         self.rng, self.memory_limit = rng, memory_limit
         self._default_budget = _DEFAULT_SHARE * max(memory_limit, _DEFAULT_LIMIT)
         self._spent = False
         self.subspace, self.core = Frame(dimension), CpuForm(order)
-        self._coordinates = np.zeros((0, 0))  # of the remembered points in the subspace
-        self._transposed = np.zeros((0, 0))
-        self._first_users = np.zeros(0, np.int64)
+        # All the points, by their coordinates in the subspace. The responses are what G makes of
+        # their orthonormalised powers, off the subspace.
+        self._known, self._count = Archive(order - 1, tolerance), 0
+        known = self._known.with_room(1, rank, rows)
+        self._plan, self._scratch = Sweep.of(known, np.zeros(0, np.int64)), Scratch.of(known)
+        # Moving u by δ moves its power by δ√(p−1).
+        self._off_subspace = _OFF_SUBSPACE * tolerance / math.sqrt(order - 1)
         # With the spikes as axes of their own, the forces on the correlations, of order one, are
         # never added to the forces of order √N in float32.
         self._cover(widened(np.eye(rank)), 0.0)
 
-    def explore(self, columns: Array, missed: Array) -> None:
-        due = widened(columns[missed > self.tolerance**2, : self.rows], self.rows)
-        # Moving u by δ moves its power by δ√(p−1).
-        self._cover(due, _OFF_SUBSPACE * self.tolerance / math.sqrt(self.order - 1))
-        coordinates = self.subspace.coordinates(due)
-        points = self.subspace.combine(coordinates)
-        insides = self.subspace.combine(self.core.gradient(coordinates))
-        self.passes += 1
+    def memory_for(self, queries: int) -> Memory:
+        width = self.rows + queries  # so that `explore` finds room for the axes that it opens
+        return self.archive.with_room(queries, width, width)
 
-        def response(which: int, recall: Callable[[], Array], pivot: float) -> Array:
-            self._record(coordinates[which])
-            fresh, inside = self.normal_vector(self.rng), insides[which]
-            recalled = recall()
-            outside = widened(recalled, self.subspace.reach)
-            outside[0, : self.rows] += math.sqrt(self.order) * pivot * fresh
-            self.subspace.project_off(outside)
-            outside[0, : len(inside)] += inside
-            return (outside[:, : recalled.shape[1]] - recalled) / pivot
-
-        self.remember(points, response)
+    def explore(self, due: int) -> None:
+        own, first = self.archive.memory, self._count
+        coordinates = self._cover(own.due[:due, : whole_lanes(self.rows)], self._off_subspace, due)
+        known, self._count, self.passes = self._known.memory, first + due, self.passes + 1
+        for point in range(first, first + due):
+            self.draw_into(known.responses[0, point], self.rng)
+        core, subspace, transposed = self.core.entries, self.subspace.vectors, self._plan.transposed
+        _reveal(coordinates, core, subspace, known, transposed, own, self._scratch, self.rows)
 
     def nearly_spent(self) -> bool:
         return self._spent
@@ -91,42 +93,28 @@ class LazyNoise(RecallingNoise):
         frame = frame_of(self.subspace.coordinates(axes[:rows])[:, : self.dimension])
         return StoredNoise(self.core, frame, tolerance=0.0)
 
-    def _record(self, x: Array) -> None:
-        self._coordinates = with_room(self._coordinates, self.count + 1, len(x))
-        self._transposed = with_room(self._transposed, len(x), self.count + 1)
-        self._coordinates[self.count, : len(x)] = self._transposed[: len(x), self.count] = x
-
-    def _cover(self, vectors: Array, tolerance: float) -> None:
-        """Extend the subspace, and the core with it, until the vectors lie in it."""
-        self.subspace.extend(vectors, tolerance)
-        old, size = self.core.variables, self.subspace.size
+    def _cover(self, vectors: Array, tolerance: float, points: int = 0) -> Array:
+        """Their coordinates, in a subspace and a core that now hold the vectors and have room for
+        so many more points."""
+        coordinates = self.subspace.extend(vectors, tolerance)
+        old, size, before = self.core.variables, self.subspace.size, self._known.memory
         self._check_budget(size)
-        if size == old:
-            return
-        soon = min(size + _LOOKAHEAD * len(vectors), self.dimension)
-        self._spent = core_bytes(soon, self.order) > self._default_budget
-        self._first_users = np.append(self._first_users, [self.count] * (size - old))
-        rows_of_g = linear.overlaps(self.subspace.vectors[old:], self.memory.responses, self.count)
-        for variable, known in enumerate(rows_of_g / math.sqrt(self.order), old):
-            slab = self.rng.standard_normal(monomial_count(variable + 1, self.order - 1))
-            if self.count:
-                self._reconcile(slab, old, known)
-            weigh(slab, self.order, variable)
-            self.core.add_variable(slab)
-
-    def _reconcile(self, slab: Array, variables: int, known: Array) -> None:
-        """Make a new variable's fresh coefficients agree with the gradients given out so far.
-
-        Monomials that have it once, and otherwise only the old `variables`, come first. They are
-        a row of G, of which those gradients have shown the part `known`.
-        """
-        degree, errors = self.order - 1, self.jitter * self.rng.standard_normal(self.count)
-        points = Points(self._coordinates, self._transposed, self._first_users)
-        shape = Shape(monomial_count(variables, degree), degree, variables)
-        condition(slab, shape, points, self.memory.factor, known, errors)
+        known = self._known.with_room(points, size, self.rows + points)
+        if known is not before:
+            self._plan, self._scratch = Sweep.of(known, self._plan.first_users), Scratch.of(known)
+        for variable in range(old, size):
+            draws = monomial_count(variable + 1, self.order - 1) + self._count
+            slab, at = self.rng.standard_normal(draws), self.core.add_variable()
+            self._plan.first_users[variable] = self._count
+            subspace = self.subspace.vectors[: variable + 1]
+            _add_direction(self.core.entries, at, slab, subspace, old, known, self._plan)
+        if size > old:
+            soon = min(size + _LOOKAHEAD * len(vectors), self.dimension)
+            self._spent = core_bytes(soon, self.order) > self._default_budget
+        return coordinates
 
     def _check_budget(self, size: int) -> None:
-        entries = self.count * (self.count + 2 * self.rows + 2 * size)
+        entries = self._count * (1.5 * self._count + 3 * self.rows + 2 * size)
         needed = core_bytes(size, self.order) + GROWING_ENTRY * entries
         if needed > self.memory_limit:
             raise MemoryError(

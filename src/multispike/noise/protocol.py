@@ -5,6 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
+from multispike.kernels.recall import Memory
+from multispike.noise.archive import nothing_to_recall
 from multispike.support.arrays import Array
 
 
@@ -26,18 +28,30 @@ class Noise(Protocol):
     def observe(self, columns: Array) -> Array:
         """∇f along the axes in use, at a point of the path so far. This changes nothing."""
 
+    def recollection(self, estimators: int) -> Memory | None:
+        """A memory from which a kernel may recall the gradients by itself, if there is one."""
+        return None
+
+    def explore(self, due: int) -> None:
+        """Learn the gradients at the points that such a kernel has found due."""
+        raise NotImplementedError
+
     def magnitudes(self, width: int) -> Array:
         """The typical size of an estimator's entry in each row, to scale the solver's errors."""
         return np.ones(width)
 
     def normal_vector(self, rng: np.random.Generator) -> Array:
         """A draw in N dimensions. All its part off the axes in use becomes one new axis."""
-        unused = self.dimension - self.rows
-        vector = np.empty(self.rows + (unused > 0))
-        rng.standard_normal(out=vector[: self.rows])
-        if unused:
-            vector[-1], self.rows = math.sqrt(rng.chisquare(unused)), self.rows + 1
+        vector = np.empty(min(self.rows + 1, self.dimension))
+        self.draw_into(vector, rng)
         return vector
+
+    def draw_into(self, vector: Array, rng: np.random.Generator) -> None:
+        """The same, into the start of an array."""
+        rows = self.rows
+        rng.standard_normal(out=vector[:rows])
+        if rows < self.dimension:
+            vector[rows], self.rows = math.sqrt(rng.chisquare(self.dimension - rows)), rows + 1
 
     def nearly_spent(self) -> bool:
         """Whether a run that may end at any time should end now, before the noise has to refuse."""
@@ -52,6 +66,9 @@ class NoNoise(Noise):
         return np.zeros(columns.shape)
 
     observe = gradient
+
+    def recollection(self, estimators: int) -> Memory:
+        return nothing_to_recall(estimators)
 
 
 class FreshNoise(NoNoise):

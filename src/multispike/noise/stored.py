@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from multispike.kernels.recall import Memory, remember
 from multispike.kernels.rows import widened
 from multispike.model.frame import CompletedFrame, Frame
+from multispike.noise.archive import Archive
 from multispike.noise.recall import RecallingNoise
 from multispike.support.arrays import Array
 from multispike.tensors.form import Form
 
-_POINTS_PER_COLUMN = 80  # what recall typically needs along a path
-_RECALL_COST = 2.5  # multiply-adds for each pair of points
+_RECALL_COST = 1.5  # multiply-adds for each point, and each other point or axis
 _NEW_AXIS = 1e-9  # the share of a gradient outside the frame that is more than rounding
 _SOON_DUE = 4  # a pass also takes the columns within this factor of the tolerance
 
@@ -22,14 +23,19 @@ class StoredNoise(RecallingNoise):
     """
 
     def __init__(self, form: Form, frame: Frame, tolerance: float, scale: float = 1.0) -> None:
-        super().__init__(form.variables, form.order, frame.size, tolerance)
+        # A pass costs about the same for every column, so it takes those that will soon be due too.
+        archive = Archive(form.order - 1, tolerance, apart=form.order > 2, early=_SOON_DUE)
+        super().__init__(form.variables, form.order, frame.size, tolerance, archive)
         self.form, self.frame, self.scale = form, frame, scale
         self._basis: CompletedFrame | None = None
 
-    def gradient(self, columns: Array) -> Array:
-        if not self._basis and not self._recall_pays(len(columns)):
+    def recollection(self, estimators: int) -> Memory | None:
+        if not self._basis and not self._recall_pays():
             self._basis, self.rows = CompletedFrame(self.frame), self.form.variables
-        if not self._basis:
+        return None if self._basis else super().recollection(estimators)
+
+    def gradient(self, columns: Array) -> Array:
+        if self.recollection(len(columns)):
             return super().gradient(columns)
         self.passes += 1
         return self.observe(columns)
@@ -47,18 +53,16 @@ class StoredNoise(RecallingNoise):
         """The estimators in N dimensions, as padded rows."""
         return (self._basis or self.frame).combine(columns)
 
-    def explore(self, columns: Array, missed: Array) -> None:
-        # A pass costs about the same for every column, so take those that will soon be due too.
-        points = columns[missed > max(self.tolerance / _SOON_DUE, 2 * self.jitter) ** 2]
+    def explore(self, due: int) -> None:
+        points, groups = self.archive.memory.due[:due], self.archive.memory.groups
         gradients = self.form.gradient(self.frame.combine(points))
-        self.frame.extend(gradients, tolerance=_NEW_AXIS * float(np.abs(gradients).max()))
+        coordinates = self.frame.extend(gradients, _NEW_AXIS * float(np.abs(gradients).max()))
         self.rows, self.passes = self.frame.size, self.passes + 1
-        true = self.scale * self.frame.coordinates(gradients)
-        self.remember(points, lambda which, recalled, pivot: (true[which] - recalled()) / pivot)
+        remember(self.memory_for(due), groups, points, self.scale * coordinates, self.rows)
 
-    def _recall_pays(self, rank: int) -> bool:
-        points = max(self.count, _POINTS_PER_COLUMN * rank)
-        return self.tolerance > 0 and _RECALL_COST * points**2 < self.form.cost
+    def _recall_pays(self) -> bool:
+        points = max(self.archive.sizes, default=0)
+        return self.tolerance > 0 and _RECALL_COST * points * (points + self.rows) < self.form.cost
 
 
 def frame_of(vectors: Array) -> Frame:

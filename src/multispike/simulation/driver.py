@@ -16,7 +16,7 @@ from multispike.support.validation import Progress
 
 
 def solve(problem: Problem, progress: Progress | None = None) -> Run:
-    """`progress` is called after each step with the time reached and the time to reach."""
+    """`progress` is called every few steps with the time reached and the time to reach."""
     options, objective, noise = problem.options, problem.objective, problem.noise
     rng, accuracy = stream(problem.seed, Stream.METHOD), (options.tolerance, options.threshold)
     stepper = options.method.begin(
@@ -52,6 +52,7 @@ def _follow(
     schedule, stopping = problem.schedule, Stopping(problem, stepper)
     due = [0.0] if schedule.times is None else schedule.times[::-1].tolist()
     every_step = schedule.every_step and schedule.times is None
+    stepwise = every_step or bool(hits.groups)  # no kernel watches a subspace
     stop, end = Stop.END if schedule.end == 0 else None, 0.0
 
     def back(time: float) -> float:
@@ -63,8 +64,9 @@ def _follow(
             samples.add(time, stepper.interpolate(back(time)))
         if stop:
             break
-        stepper.step(due[-1] if due else stopping.end)
-        stop, end = stopping.reason(), min(stepper.time, stopping.end)
+        until = due[-1] if due else stopping.end
+        stop = stopping.stride(until, 1) if stepwise else stopping.stride(until)
+        end = min(stepper.time, stopping.end)
         # An open-ended run that stops for a reason in its last step keeps all of that step.
         end = end if stop in (Stop.END, Stop.HORIZON) else stepper.time
         hits.note(back(end))

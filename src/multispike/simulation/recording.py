@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from multispike.kernels.geometry import has_crossed
+from multispike.kernels.geometry import note_sides
 from multispike.kernels.recording import measure
 from multispike.methods.protocol import Stepper
 from multispike.simulation.outcomes import strengths, subspaces
@@ -32,12 +32,10 @@ class Hits:
     def note(self, back: float) -> None:
         """Look at the last step, up to a share `back` of it before its end."""
         columns = self.stepper.interpolate(back) if back else self.stepper.columns
-        if has_crossed(columns, self.objective.terms, self.threshold, self.above):
-            now = self._strengths(columns) >= self.threshold
-            self.times[~now] = math.inf
-            for i, j in np.argwhere(now & ~self.above):
+        if note_sides(self.above, columns, self.objective.terms, self.threshold):
+            self.times[~self.above] = math.inf
+            for i, j in np.argwhere(self.above & np.isinf(self.times)):
                 self.times[i, j] = self._crossing(partial(self._strength, (i, j)), back)
-            self.above = now
         for group in self.groups:
             level = partial(self._cosine, group.cosines)
             if level(columns) < self.threshold:

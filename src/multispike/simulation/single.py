@@ -23,7 +23,7 @@ def simulate(model: Model, *, progress: Progress | None = None, **keywords: Any)
         start_correlations: An (r, k) matrix m₀ to start from, instead of `start`.
         threads: CPU threads for a stored or given tensor. The result does not depend on them.
         keep_path: If false, sample only the first and last time.
-        progress: Called after each step with the time reached and the time to reach.
+        progress: Called every few steps with the time reached and the time to reach.
         device, threshold, tolerance, noise_tolerance, memory_limit: See `Options`.
 
     Raises:

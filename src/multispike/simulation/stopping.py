@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from multispike.kernels.flow import motion_at
+from multispike.kernels.rows import widened
 from multispike.methods.protocol import Stepper
 from multispike.model import timescales
 from multispike.simulation.outcomes import ON_SPIKE, Stop, groups, is_trapped, strengths, subspaces
@@ -32,13 +33,18 @@ class Stopping:
         self.random, self.iterates = options.method.random, options.method.counts_iterations
         self.arrival, self.rest = _Arrival(problem), _Rest(problem, stepper)
         self.noise_rates = problem.objective.noise_weights * math.sqrt(problem.model.dimension)
+        self._fastest_noise = float(self.noise_rates.max())
         self.end, self._overtime = problem.schedule.end, self.open_ended and stepper.smooth
 
-    def reason(self) -> Stop | None:
-        """Why the run ends after the last step, if it does."""
-        stepper, self.steps = self.stepper, self.steps + 1
-        self.arrival.waited += stepper.length
-        self.rest.waited += stepper.length
+    def stride(self, until: float, most: int = _LOOK_STEPS) -> Stop | None:
+        """Step on, at most to the next look. Why the run ends there, if it does."""
+        stepper = self.stepper
+        steps, covered = stepper.stride(
+            min(until, self.end), min(most, _LOOK_STEPS - self.steps % _LOOK_STEPS), _LEAP
+        )
+        self.steps += steps
+        self.arrival.waited += covered
+        self.rest.waited += covered
         over = stepper.time >= self.end
         # Steps that lengthen quickly are a sign of rest, and would soon outrun the horizon.
         spent = self.open_ended and stepper.nearly_spent()
@@ -57,6 +63,8 @@ class Stopping:
             return Stop.TRAPPED
         if spent:
             return Stop.BUDGET
+        if not over and self._fastest_noise * stepper.time <= timescales.LONGEST_NOISE_TIME:
+            return None
         lost = self.noise_rates[self._nearness(correlations) < _LOST].max(initial=0)
         if over and self._overtime and not lost:
             self.end, self._overtime = _OVERTIME * self.end, False
@@ -85,6 +93,7 @@ class _Arrival:
         couplings = problem.objective.couplings
         self.rates = _ITERATION_RATE * (couplings > 0) if method.counts_iterations else couplings
         self.needed = min(np.count_nonzero(couplings.any(axis=axis)) for axis in (0, 1))
+        self._levels = np.where(self.rates > 0, self.level, math.inf)
         self.groups = groups(model)
         self.slack = math.inf if method.random else _SLIPPING * problem.options.tolerance
         # At order 2, overlapping spikes are spanned long before their pairs are final.
@@ -112,8 +121,9 @@ class _Arrival:
             rates = (self.rates[group.spikes][:, group.estimators].min() for group in self.groups)
             return heights, min(self.sorting_rate, *rates)
         sizes = strengths(self.order, correlations)
-        held = (sizes >= self.level) & (self.rates > 0)
-        if min(held.any(0).sum(), held.any(1).sum()) < self.needed:
+        held = sizes >= self._levels
+        count = np.count_nonzero
+        if count(held) < self.needed or min(count(held.any(0)), count(held.any(1))) < self.needed:
             return np.zeros(0), 0.0
         heights = np.where(held, sizes, 0).max(0)
         return np.sort(heights)[-self.needed :], float(self.rates[held].min())
@@ -133,9 +143,9 @@ class _Rest:
 
     def is_reached(self) -> bool:
         columns, waited, self.waited = self.stepper.columns, self.waited, 0.0
-        moved = columns.copy()
-        moved[:, : self.anchor.shape[1]] -= self.anchor
-        if np.square(moved).sum(1).max() > self.radius**2:
+        if self.anchor.shape != columns.shape:
+            self.anchor = widened(self.anchor, columns.shape[1])[:, : columns.shape[1]]
+        if max(np.add.reduce(np.square(columns - self.anchor), 1).tolist()) > self.radius**2:
             self.anchor, self.rate, self.rested = columns.copy(), 0.0, 0.0
             return False
         # A force that has only just grown must not be credited with the wait before.

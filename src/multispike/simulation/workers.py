@@ -1,5 +1,6 @@
 """Turn tasks into rows, in order, on all cores. No task's failure costs another its row."""
 
+import functools
 import itertools
 import signal
 import threading
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from multiprocessing import active_children
 from typing import Any, NamedTuple
 
+import numpy as np
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
@@ -25,6 +27,7 @@ _BATCH_SECONDS = 0.2  # enough to hide the handover, and little to lose to Ctrl-
 _IDLE_SECONDS = 30  # after which a worker leaves, even if its parent was killed
 _QUEUED = 8  # batches for each worker, so that one slow run leaves none idle
 _LARGE_TENSOR = 2**24  # coefficients; from here on, threads share one tensor at a time
+_KEPT_BYTES = 2**24
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -57,7 +60,15 @@ def _shares_a_tensor(task: Task) -> bool:
     return task.options.stored and monomial_count(model.dimension, model.order) > _LARGE_TENSOR
 
 
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it stops handing each run's memory back to the
+    system, which saves the next run its page faults."""
+    np.empty(_KEPT_BYTES, np.uint8)
+
+
 def _row(task: Task, threads: int) -> Row:
+    _keep_freed_memory()
     keywords: dict[str, Any] = {"keep_path": False, "threads": threads} | task.keywords
     try:
         return row_of(simulate(task.model, seed=task.seed, **keywords))

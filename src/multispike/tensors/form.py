@@ -10,12 +10,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from multispike.kernels import packed
-from multispike.kernels.monomials import monomial_count, weigh
+from multispike.kernels.monomials import first_index, monomial_count, weigh
 from multispike.kernels.rows import whole_lanes
 from multispike.support.arrays import Array
 
 _PIECE = 2**19  # coefficients: enough work to hide the cost of handing it to a thread
 _MOST_PIECES = 32
+_SMALL = 2**15  # entries, up to which a growing form doubles
 
 Result = TypeVar("Result")
 
@@ -82,20 +83,23 @@ class CpuForm:
         count = functools.partial(monomial_count, degree=self.order)
         self._fill(lambda first, end: coefficients[count(first) : count(end)])
 
-    def add_variable(self, slab: Array) -> None:
-        """Append the coefficients of the monomials that involve one more variable."""
+    def add_variable(self) -> int:
+        """Make room for the slab of one more variable, and return where it goes."""
         self.variables += 1
         needed = packed_size(self.variables, self.order)
         if needed > len(self.entries):
-            self.entries.resize(needed + needed // 8, refcheck=False)
-        self._place(self.variables - 1, slab)
+            self.entries.resize(needed + max(needed // 8, min(needed, _SMALL)), refcheck=False)
+        return self._offset(self.variables - 1)
 
     def gradient(self, points: Array) -> Array:
-        rounded = np.ascontiguousarray(points[:, : whole_lanes(self.variables)], np.float32)
+        count, width = len(points), whole_lanes(self.variables)
+        points = np.ascontiguousarray(points)
 
         def part(first: int, end: int) -> Array:
-            at = self._offset(first)
-            return packed.form_gradient(self.entries, at, self.order, first, end, rounded)
+            gradient, scratch = np.empty((count, width)), np.empty((2 * count, width), np.float32)
+            lead, at = first_index(max(self.order - 2, 1), first), self._offset(first)
+            packed.form_gradient(gradient, points, self.entries, at, self.order, lead, end, scratch)
+            return gradient
 
         return functools.reduce(np.add, self._map(part, _MOST_PIECES))
 
@@ -104,7 +108,8 @@ class CpuForm:
         return packed_size(slab, self.order) if self.order > 2 else 0
 
     def _place(self, first: int, coefficients: Array) -> None:
-        packed.place(self.entries, self._offset(first), self.order, first, coefficients)
+        head = first_index(self.order - 1, first)
+        packed.place(self.entries, self._offset(first), head, coefficients)
 
     def _fill(self, slabs: Callable[[int, int], Array]) -> None:
         self._map(lambda first, end: self._place(first, slabs(first, end)), self.variables)
@@ -113,6 +118,8 @@ class CpuForm:
         """The results for each piece, in order. Threads take pieces themselves: waking one for
         each piece would cost a fifth of a pass."""
         pieces = _pieces(self.variables, self.order, most)
+        if len(pieces) == 1:
+            return [work(*pieces[0])]
         pending, results = enumerate(pieces), {}
 
         def take_pieces() -> None:

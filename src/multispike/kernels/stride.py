@@ -1,0 +1,75 @@
+"""Steps of the flow, one after another, for as long as nothing needs Python."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from multispike.kernels.bdf import advance
+from multispike.kernels.compiler import kernel
+from multispike.kernels.flow import Motion
+from multispike.kernels.geometry import Terms, note_sides
+from multispike.kernels.recall import Memory, recall
+from multispike.support.arrays import Array
+
+PAUSED, ASKING = 0, -1  # what `stride` returns, unless it is the number of points due
+
+PROGRESS = np.dtype(
+    [
+        ("time", float),
+        ("length", float),  # of the last step
+        ("covered", float),  # by this stride; late in a run, a difference of times would lose it
+        ("steps", int),
+        ("evaluations", int),
+    ]
+)
+
+
+class Flow(NamedTuple):
+    work: Array
+    control: Array
+    columns: Array  # two rows of `work`, in their own shape
+    trial: Array
+    gradient: Array
+    above: Array  # which correlations are at or above the threshold
+    progress: Array
+    threshold: float
+    budget: int  # of evaluations, beyond which every step pauses
+
+
+@kernel
+def stride(
+    flow: Flow,
+    motion: Motion,
+    terms: Terms,
+    memory: Memory,
+    coupled: object,
+    recalls: bool,
+    answered: bool,
+    pause: tuple[float, int, float],
+) -> int:
+    """Go on until a gradient is unknown, or pause as `Stepper.stride` says.
+
+    Unless the memory `recalls` gradients, Python is asked for each. If it has just `answered`, the
+    gradient is there, or the memory has what it was missing.
+    """
+    progress, (until, last_step, leap) = flow.progress[0], pause
+    while True:
+        if recalls:
+            due = recall(flow.gradient, flow.trial, memory, not answered)
+            if due:
+                return due
+        elif not answered:
+            return ASKING
+        answered = False
+        length = advance(flow.work, flow.control, flow.trial, flow.gradient, motion, terms, coupled)
+        progress.evaluations += 1
+        spent = progress.evaluations > flow.budget
+        if length:
+            progress.time, progress.covered = progress.time + length, progress.covered + length
+            progress.length, progress.steps = length, progress.steps + 1
+            crossed = note_sides(flow.above, flow.columns, terms, flow.threshold)
+            late = progress.time >= until or length > leap * progress.time
+            if crossed or late or spent or progress.steps >= last_step:
+                return PAUSED
+        elif spent:
+            return ASKING
