@@ -11,7 +11,7 @@ from multispike.kernels.lanes import LANES, load, store
 from multispike.kernels.linear import Index, add_product, clear, fill_overlaps
 from multispike.kernels.monomials import begin_slab, weigh_fibres
 from multispike.kernels.packed import form_gradient, place
-from multispike.kernels.recall import Memory, add_points, add_remembered, remember
+from multispike.kernels.recall import LOADS, Memory, add_points, add_remembered, remember
 from multispike.kernels.rows import aligned_zeros
 from multispike.support.arrays import Array
 
@@ -42,22 +42,24 @@ def reveal(
     own: Memory,
     scratch: Scratch,
     width: int,
-) -> None:
+) -> int:
     """Work out ∇f at the due points, which have these coordinates, and remember it in `own`.
 
-    The next responses of `known` hold a fresh draw for each. `transposed` gets the points too.
+    The next responses of `known` hold a fresh draw for each. Returns how many points it has now,
+    all of which are in `transposed` too.
     """
     count, size, first = len(coordinates), len(subspace), known.sizes[0]
     gradients, points = scratch.answers[:count], scratch.answers[count : 2 * count]
     inside, order = scratch.inside[:count], known.degree + 1
-    for row in range(Index(count)):
-        for k in range(Index(size)):
-            transposed[k, Index(first) + row] = coordinates[row, k]
     begin_slab(scratch.lead, 0)
     form_gradient(inside, coordinates, core, 0, order, scratch.lead, size, scratch.rounded)
-    end = add_points(known, 0, coordinates, width, -math.inf)
+    # A point that the draws so far determine as exactly as any observation needs no new one.
+    end = add_points(known, 0, coordinates, width, known.jitter * known.jitter)
+    for point in range(Index(first), Index(end)):
+        for k in range(Index(size)):
+            transposed[k, point] = known.points[0, point, k]
     clear(gradients)
-    weights = known.factor[0, first:end]
+    weights = known.likeness[LOADS]
     add_remembered(gradients, math.sqrt(order), weights, known.responses[0], known.ends[0], end)
     # Within the subspace, the core replaces what the draws say. `points` is scratch until then.
     fill_overlaps(points, gradients, subspace, 0, size, width)
@@ -68,6 +70,7 @@ def reveal(
     add_product(gradients, 1.0, inside, subspace, (0, size), (0, width))
     add_product(points, 1.0, coordinates, subspace, (0, size), (0, width))
     remember(own, own.groups, points, gradients, width)
+    return end
 
 
 @kernel

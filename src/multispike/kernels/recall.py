@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from multispike.kernels.compiler import inline, kernel
+from multispike.kernels.lanes import LANES, load, splat, store
 from multispike.kernels.linear import (
     Index,
     add_product,
@@ -25,7 +26,7 @@ COSINES, _POWERS, LOADS, LAYERS = range(4)
 class Memory(NamedTuple):
     """The points met so far, in groups that know nothing of each other. There is room to spare.
 
-    Queries are dealt to the groups in equal runs, so either each has its own or all share one.
+    With a `window`, each query has a group of its own. Otherwise all share one, which forgets nothing.
     """
 
     points: Array  # [group, point, axis]
@@ -36,6 +37,7 @@ class Memory(NamedTuple):
     likeness: Array  # of the last queries
     due: Array  # the queries to explore, at unit length
     groups: Array  # of those
+    window: int  # the most points that `remember` keeps in a group
     degree: int  # of the powers: p − 1
     jitter: float
     tolerance: float  # on the squared share of a query's power that lies outside the points' span
@@ -81,8 +83,9 @@ def add_remembered(
 
 @inline
 def share_of(group: int, queries: Array, memory: Memory) -> tuple[int, int]:
-    count, groups = len(queries), len(memory.sizes)
-    return group * count // groups, (group + 1) * count // groups
+    if memory.window:
+        return min(group, len(queries)), min(group + 1, len(queries))
+    return 0, len(queries)
 
 
 @kernel
@@ -131,10 +134,34 @@ def add_points(memory: Memory, group: int, points: Array, width: int, least: flo
 
 
 @kernel
+def forget_oldest(memory: Memory, group: int) -> None:
+    """Rotate the first column of the factor into the others, and the responses with it."""
+    points, factor, responses = memory.points[group], memory.factor[group], memory.responses[group]
+    size = memory.sizes[group] = memory.sizes[group] - 1
+    # Each round finishes one column and response, and carries what is left on to the next.
+    for new in range(Index(size)):
+        old = new + Index(1)
+        pivot = math.sqrt(factor[old, old] * factor[old, old] + factor[old, new] * factor[old, new])
+        cosine, sine = factor[old, old] / pivot, factor[old, new] / pivot
+        for row in range(old, Index(size + 1)):
+            carried, next_one = factor[row, new], factor[row, old]
+            factor[row - Index(1), new] = cosine * next_one + sine * carried
+            factor[row, old] = cosine * carried - sine * next_one
+        end = memory.ends[group, new] = memory.ends[group, old]
+        for k in range(0, end, LANES):
+            carried_lanes, next_lanes = load(responses, (new, k)), load(responses, (old, k))
+            store(responses, (new, k), splat(cosine) * next_lanes + splat(sine) * carried_lanes)
+            store(responses, (old, k), splat(cosine) * carried_lanes - splat(sine) * next_lanes)
+            store(points, (new, k), load(points, (old, k)))
+
+
+@kernel
 def remember(memory: Memory, groups: Array, points: Array, gradients: Array, width: int) -> None:
     """Add true gradients. A recalled one would not do: small pivots would magnify its error."""
     for row in range(len(points)):
         group = groups[row]
+        if 0 < memory.window == memory.sizes[group]:
+            forget_oldest(memory, group)
         new = add_points(memory, group, points[row : row + 1], width, -math.inf) - 1
         responses, weights = memory.responses[group], memory.factor[group, new : new + 1]
         copy_row(responses, new, gradients, row, 1.0)

@@ -18,7 +18,7 @@ from multispike.kernels.monomials import monomial_count
 from multispike.kernels.recall import Memory
 from multispike.kernels.rows import whole_lanes, widened
 from multispike.model.frame import Frame
-from multispike.noise.archive import Archive
+from multispike.noise.archive import Archive, own_points
 from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.noise.stored import StoredNoise, frame_of
 from multispike.support.arrays import Array
@@ -54,14 +54,14 @@ class LazyNoise(RecallingNoise):
         tolerance: float,
         memory_limit: float,
     ) -> None:
-        super().__init__(dimension, order, rows, tolerance, Archive(order - 1, tolerance, order > 2))
+        super().__init__(dimension, order, rows, tolerance, own_points(order, tolerance))
         self.rng, self.memory_limit = rng, memory_limit
         self._default_budget = _DEFAULT_SHARE * max(memory_limit, _DEFAULT_LIMIT)
         self._spent = False
         self.subspace, self.core = Frame(dimension), CpuForm(order)
         # All the points, by their coordinates in the subspace. The responses are what G makes of
         # their orthonormalised powers, off the subspace.
-        self._known, self._count = Archive(order - 1, tolerance), 0
+        self._known, self._count, self._drawn = Archive(order - 1, tolerance), 0, 0
         known = self._known.with_room(1, rank, rows)
         self._plan, self._scratch = Sweep.of(known, np.zeros(0, np.int64)), Scratch.of(known)
         # Moving u by δ moves its power by δ√(p−1).
@@ -75,13 +75,14 @@ class LazyNoise(RecallingNoise):
         return self.archive.with_room(queries, width, width)
 
     def explore(self, due: int) -> None:
-        own, first = self.archive.memory, self._count
+        own = self.archive.memory
         coordinates = self._cover(own.due[:due, : whole_lanes(self.rows)], self._off_subspace, due)
-        known, self._count, self.passes = self._known.memory, first + due, self.passes + 1
-        for point in range(first, first + due):
-            self.draw_into(known.responses[0, point], self.rng)
-        core, subspace, transposed = self.core.entries, self.subspace.vectors, self._plan.transposed
-        _reveal(coordinates, core, subspace, known, transposed, own, self._scratch, self.rows)
+        known, self.passes = self._known.memory, self.passes + 1
+        while self._drawn < self._count + due:  # one that goes unused is still fresh next time
+            self.draw_into(known.responses[0, self._drawn], self.rng)
+            self._drawn += 1
+        explored = self.core.entries, self.subspace.vectors, known, self._plan.transposed
+        self._count = _reveal(coordinates, *explored, own, self._scratch, self.rows)
 
     def nearly_spent(self) -> bool:
         return self._spent
@@ -114,7 +115,7 @@ class LazyNoise(RecallingNoise):
         return coordinates
 
     def _check_budget(self, size: int) -> None:
-        entries = self._count * (1.5 * self._count + 3 * self.rows + 2 * size)
+        entries = self._count * (self._count + self.rows + 2 * size)
         needed = core_bytes(size, self.order) + GROWING_ENTRY * entries
         if needed > self.memory_limit:
             raise MemoryError(

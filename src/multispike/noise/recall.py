@@ -5,7 +5,7 @@ powers, ∇f(u) is the same combination of their gradients, to within ε. Inner 
 powers of inner products, so the powers are never formed.
 
 Any subset of the points gives a valid answer. Estimators are orthogonal, so from order 3 on one's
-points tell little about another, and each looks at its own alone.
+points tell little about another, and each looks at its own latest alone.
 """
 
 from abc import abstractmethod

@@ -5,7 +5,7 @@ import numpy as np
 from multispike.kernels.recall import Memory, remember
 from multispike.kernels.rows import widened
 from multispike.model.frame import CompletedFrame, Frame
-from multispike.noise.archive import Archive
+from multispike.noise.archive import own_points
 from multispike.noise.recall import RecallingNoise
 from multispike.support.arrays import Array
 from multispike.tensors.form import Form
@@ -24,7 +24,7 @@ class StoredNoise(RecallingNoise):
 
     def __init__(self, form: Form, frame: Frame, tolerance: float, scale: float = 1.0) -> None:
         # A pass costs about the same for every column, so it takes those that will soon be due too.
-        archive = Archive(form.order - 1, tolerance, apart=form.order > 2, early=_SOON_DUE)
+        archive = own_points(form.order, tolerance, _SOON_DUE)
         super().__init__(form.variables, form.order, frame.size, tolerance, archive)
         self.form, self.frame, self.scale = form, frame, scale
         self._basis: CompletedFrame | None = None
@@ -61,7 +61,7 @@ class StoredNoise(RecallingNoise):
         remember(self.memory_for(due), groups, points, self.scale * coordinates, self.rows)
 
     def _recall_pays(self) -> bool:
-        points = max(self.archive.sizes, default=0)
+        points = max(self.archive.memory.sizes.tolist(), default=0)
         return self.tolerance > 0 and _RECALL_COST * points * (points + self.rows) < self.form.cost
 
 
