@@ -30,7 +30,9 @@ def ensemble(model, seeds, **options):
 def sixteen_spikes(dimension, samples):
     model = ms.Model(dimension, 3, np.linspace(2.5, 1.3, 16), samples)
     ms.simulate(model, noise="lazy", t_end=0.1)
-    return seconds(lambda: ms.simulate(model, seed=31, noise="lazy", t_end=1.5 * dimension**0.5 + 5))
+    return seconds(
+        lambda: ms.simulate(model, seed=31, noise="lazy", t_end=1.5 * dimension**0.5 + 5)
+    )
 
 
 def host_share():
@@ -60,8 +62,12 @@ def host_share():
 
 
 WAITS = {
-    "Lazy ensemble, Figure 1's model to t = 60, a path": lambda: ensemble(figure_1(), 100, t_end=60),
-    "The same at the tolerances for ensembles": lambda: ensemble(figure_1(), 400, t_end=60, **LOOSE),
+    "Lazy ensemble, Figure 1's model to t = 60, a path": lambda: ensemble(
+        figure_1(), 100, t_end=60
+    ),
+    "The same at the tolerances for ensembles": lambda: ensemble(
+        figure_1(), 400, t_end=60, **LOOSE
+    ),
     "The same at N = 10⁶ and M = 10⁸, to t = 2000": lambda: ensemble(
         ms.Model(10**6, 3, (3, 2, 1), 1e8), 400, t_end=2000, **LOOSE
     ),

@@ -4,6 +4,7 @@ from scipy.linalg import polar, solve_triangular
 
 from multispike.kernels import linear, steps
 from multispike.kernels.rows import widened
+from multispike.model.frame import Frame
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.tensors.form import CpuForm
@@ -11,12 +12,13 @@ from multispike.tensors.form import CpuForm
 
 def test_rows_that_are_not_padded_are_refused():
     bare, padded = np.ones((3, 3)), widened(np.ones((3, 3)))
-    assert linear.overlaps(padded, padded, 3)[0, 0] == 3
+    frame = Frame(3)
+    assert frame.extend(padded)[0, 0] == pytest.approx(3**0.5)
     for call in (
-        lambda: linear.overlaps(bare, bare, 3),
-        lambda: linear.overlaps(padded, bare, 3),
-        lambda: linear.squared_norm(bare, 0),
-        lambda: linear.combinations(padded, bare, 3, 3),
+        lambda: frame.coordinates(bare),
+        lambda: frame.extend(bare),
+        lambda: linear.dot(padded, 0, bare, 0),
+        lambda: linear.add_product(padded, 1.0, padded, bare, (0, 3), (0, 3)),
         lambda: CpuForm(3, 3).gradient(bare),
     ):
         with pytest.raises(ValueError, match="padded"):

@@ -57,8 +57,8 @@ def test_a_file_that_appears_during_the_job_is_kept(publish):
 
 def test_jobs_at_once_get_a_card_each(publish, monkeypatch):
     used = []
-    monkeypatch.setattr(cards.gpu, "card_count", lambda: 2)
-    monkeypatch.setattr(cards.gpu, "use_card", used.append)
+    monkeypatch.setattr(cards.cards, "usable_cards", lambda: [0, 1])
+    monkeypatch.setattr(cards.cards, "keep_to", used.append)
     publish(lambda: publish(lambda: publish(on_gpu=True), on_gpu=True), on_gpu=True)
     publish(on_gpu=True)
     publish()

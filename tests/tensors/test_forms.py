@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from multispike.kernels.monomials import monomial_count
+from multispike.kernels import packed
+from multispike.kernels.monomials import first_index, monomial_count
 from multispike.kernels.rows import widened
 from multispike.model import reference
 from multispike.tensors import gpu as gpu_forms
@@ -68,7 +69,9 @@ def test_a_form_drawn_in_pieces_equals_one_grown_slab_by_slab(rng, dimension, or
     drawn.draw(7)
     coefficients = gaussian_coefficients(7, order, 0, dimension)
     for k in range(dimension):
-        grown.add_variable(coefficients[monomial_count(k, order) : monomial_count(k + 1, order)])
+        slab = coefficients[monomial_count(k, order) : monomial_count(k + 1, order)]
+        at = grown.add_variable()
+        packed.place(grown.entries, at, first_index(order - 1, k), slab)
     np.testing.assert_array_equal(grown.entries[: len(drawn.entries)], drawn.entries)
     point = unit_rows(rng, 1, dimension)
     step = 0.01 * unit_rows(rng, 1, dimension)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, kernel
+from multispike.kernels.compiler import kernel
 from multispike.kernels.flow import Motion, fill_motion, solve_coupled, solve_diagonal
 from multispike.kernels.geometry import Terms
 from multispike.kernels.lanes import LANES, larger, largest, load, splat, store, total

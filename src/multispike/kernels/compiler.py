@@ -102,7 +102,7 @@ class _Kernel(CPUDispatcher):
         collecting = gc.isenabled()
         gc.disable()
         try:
-            return super()._compile_for_args(*arguments)
+            return super()._compile_for_args(*arguments)  # type: ignore[misc]
         finally:
             if collecting:
                 gc.enable()

@@ -145,7 +145,9 @@ def solve_coupled(
     eliminate(system)
     add_product(residual, -1.0, inside, basis, (0, span), (0, width))
     for j in range(size):
-        copy_row(residual, j, residual, j, 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT))
+        copy_row(
+            residual, j, residual, j, 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
+        )
         for b in range(span):
             inside[j, b] = system[j * span + b, -1]
     add_product(residual, 1.0, inside, basis, (0, span), (0, width))

@@ -35,16 +35,23 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
-    array, offset = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+    array, offset = (
+        context.make_array(signature.args[0])(context, builder, arguments[0]),
+        arguments[1],
+    )
     if isinstance(signature.args[1], types.BaseTuple):
         offset, *indices = cgutils.unpack_tuple(builder, offset)
-        for index, size in zip(indices, cgutils.unpack_tuple(builder, array.shape)[1:], strict=True):
+        for index, size in zip(
+            indices, cgutils.unpack_tuple(builder, array.shape)[1:], strict=True
+        ):
             offset = builder.add(builder.mul(offset, size), index)
     return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
 
 
 def _place(kind: Any) -> Any:
-    return types.UniTuple(types.intp, len(kind)) if isinstance(kind, types.BaseTuple) else types.intp
+    return (
+        types.UniTuple(types.intp, len(kind)) if isinstance(kind, types.BaseTuple) else types.intp
+    )
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:

@@ -131,8 +131,10 @@ def add_product(
 @kernel
 def project_off(vectors: Array, frame: Array, first: int, end: int, along: Array) -> None:
     """Take from each vector its part along the orthonormal frame[first:end], noted in `along`."""
-    fill_overlaps(along, vectors, frame, first, end, frame.shape[1])
-    add_product(vectors, -1.0, along, frame, (first, end), (0, frame.shape[1]))
+    for block in range(first, end, _STREAMS):  # few enough to stay in cache for the second reading
+        rows = block, min(block + _STREAMS, end)
+        fill_overlaps(along, vectors, frame, rows[0], rows[1], frame.shape[1])
+        add_product(vectors, -1.0, along, frame, rows, (0, frame.shape[1]))
 
 
 @kernel

@@ -7,7 +7,17 @@ Each is cut into panels of four rows, and each panel into zero-padded blocks of 
 import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
-from multispike.kernels.lanes import LANES, as_float32, as_float64, fma, load, prefetch, splat, store, total
+from multispike.kernels.lanes import (
+    LANES,
+    as_float32,
+    as_float64,
+    fma,
+    load,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 from multispike.kernels.linear import Index, clear, four_rows, width_of
 from multispike.kernels.monomials import advance
 from multispike.support.arrays import Array

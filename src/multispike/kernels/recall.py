@@ -26,7 +26,7 @@ COSINES, _POWERS, LOADS, LAYERS = range(4)
 class Memory(NamedTuple):
     """The points met so far, in groups that know nothing of each other. There is room to spare.
 
-    With a `window`, each query has a group of its own. Otherwise all share one, which forgets nothing.
+    With a `window`, each query has a group of its own. Otherwise all share one.
     """
 
     points: Array  # [group, point, axis]
@@ -108,7 +108,9 @@ def recall(out: Array, queries: Array, memory: Memory, strict: bool) -> int:
     for group in range(len(memory.sizes)):
         first, end = share_of(group, queries, memory)
         loads, responses = memory.likeness[LOADS, first:end], memory.responses[group]
-        add_remembered(out[first:end], 1.0, loads, responses, memory.ends[group], memory.sizes[group])
+        add_remembered(
+            out[first:end], 1.0, loads, responses, memory.ends[group], memory.sizes[group]
+        )
     return 0
 
 

@@ -28,7 +28,7 @@ def aligned_zeros(*shape: int) -> Array:
     """For an array that is read often. Lanes that straddle two cache lines cost two loads."""
     size = math.prod(shape)
     raw = np.zeros(size + LANES)
-    first = -ctypes.addressof(ctypes.c_char.from_buffer(raw)) // raw.itemsize % LANES
+    first = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) // raw.itemsize % LANES
     return raw[first : first + size].reshape(shape)
 
 

@@ -40,7 +40,8 @@ class Objective:
     def terms(self) -> Terms:
         first_axes = (self.spikes != 0).argmax(axis=1)
         parts = self.couplings, self.noise_weights, self.spikes
-        return Terms(self.order, *(np.array(each, float, order="C") for each in parts), first_axes)
+        couplings, weights, spikes = (np.array(each, float, order="C") for each in parts)
+        return Terms(self.order, couplings, weights, spikes, first_axes)
 
     def correlations(self, columns: Array) -> Array:
         result = np.empty(self.couplings.shape)

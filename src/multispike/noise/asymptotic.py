@@ -72,12 +72,12 @@ class AsymptoticNoise(RecallingNoise):
     def normal_vector(self, rng: np.random.Generator, scale: float = 1.0) -> Array:
         self._check_budget()
         vector = scale * super().normal_vector(rng)
-        triangle, of_points, size, first_axis, *rest = self.draws
+        triangle, of_points, size, first_axis, weight, scratch = self.draws
         if size == min(triangle.shape):
             triangle = with_room(triangle, size + 1, size + 1)
             of_points = np.resize(of_points, len(triangle))
         triangle[size, : size + 1] = vector[first_axis:]
-        self.draws = Draws(triangle, of_points, size + 1, first_axis, *rest)
+        self.draws = Draws(triangle, of_points, size + 1, first_axis, weight, scratch)
         return vector
 
     def nearly_spent(self) -> bool:

@@ -34,7 +34,7 @@ class Noise(Protocol):
 
     def explore(self, due: int) -> None:
         """Learn the gradients at the points that such a kernel has found due."""
-        raise NotImplementedError
+        raise TypeError(f"{type(self).__name__} offers no recollection, so nothing can be due")
 
     def magnitudes(self, width: int) -> Array:
         """The typical size of an estimator's entry in each row, to scale the solver's errors."""

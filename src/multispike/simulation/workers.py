@@ -1,11 +1,11 @@
-"""Turn tasks into rows, in order, on all cores. No task's failure costs another its row."""
+"""Turn tasks into rows, in order, on all cores and cards. No failure costs another task its row."""
 
 import functools
 import itertools
 import signal
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing import active_children
@@ -21,6 +21,7 @@ from multispike.model.spiked import Model
 from multispike.simulation.options import Options
 from multispike.simulation.rows import Row, failed_row, row_of
 from multispike.simulation.single import simulate
+from multispike.tensors import cards, gpu
 
 _WORKER_START = 1.5  # seconds
 _BATCH_SECONDS = 0.2  # enough to hide the handover, and little to lose to Ctrl-C
@@ -38,26 +39,51 @@ class Task(NamedTuple):
     seed: int
 
 
+Seat = int | None  # a worker's card, if it has one
+
+
 def rows_of(tasks: Sequence[Task], workers: int) -> Generator[Row, None, None]:
+    for _, alike in itertools.groupby(tasks, _tensor_to_place):
+        yield from _rows_of_alike(list(alike), workers)
+
+
+def _tensor_to_place(task: Task) -> tuple[int, int, str, str] | None:
+    """What decides how many such tasks can run at once, if the cores alone do not."""
+    model, options = task.model, task.options
+    large = options.stored and monomial_count(model.dimension, model.order) > _LARGE_TENSOR
+    if large or (options.stored and options.device != "cpu" and not gpu.gpu_problem()):
+        return model.dimension, model.order, options.noise, options.device
+    return None
+
+
+def _rows_of_alike(tasks: Sequence[Task], workers: int) -> Iterator[Row]:
     """Work in this process until it is clear that starting others will pay."""
     began = warm = time.perf_counter()
-    shared = any(map(_shares_a_tensor, tasks))
     for done, task in enumerate(tasks):
         row = _row(task, workers)
         yield row
         now, left = time.perf_counter(), len(tasks) - done - 1
         warm = warm if done else now  # the first run also loads the kernels
         each = (now - warm) / done if done else now - began - _WORKER_START
-        shared = shared or row["device"] not in ("cpu", "")
-        if workers > 1 and not shared and each * (left - 1) > 2 * _WORKER_START:
-            size = max(int(min(_BATCH_SECONDS / each, left / (_QUEUED * workers))), 1)
-            yield from _pooled(tasks[done + 1 :], workers, size)
-            return
+        if workers > 1 and each * (left - 1) > 2 * _WORKER_START:
+            break
+    rest = tasks[done + 1 :]
+    seats = _seats(task, row, min(workers, len(rest))) if rest else []
+    if len(seats) > 1:
+        size = max(int(min(_BATCH_SECONDS / each, left / (_QUEUED * len(seats)))), 1)
+        yield from _pooled(rest, seats, size)
+    else:
+        yield from (_row(task, workers) for task in rest)
 
 
-def _shares_a_tensor(task: Task) -> bool:
-    model = task.model
-    return task.options.stored and monomial_count(model.dimension, model.order) > _LARGE_TENSOR
+def _seats(task: Task, row: Row, workers: int) -> Sequence[Seat]:
+    """Where workers can run tasks like this one, which gave this row."""
+    if not _tensor_to_place(task):
+        return [None] * workers
+    # Threads share a large tensor on the CPU, and a caller's own is too dear to send around.
+    if row["device"] in ("cpu", "") or task.options.noise == "given":
+        return []
+    return cards.seats(gpu.tile_bytes(task.model.dimension, task.model.order))[:workers]
 
 
 @functools.cache
@@ -76,46 +102,57 @@ def _row(task: Task, threads: int) -> Row:
         return failed_row(task.model, task.options, task.seed, str(error) or "out of memory")
 
 
-def _batch(tasks: Sequence[Task]) -> list[Row]:
+def _batch(tasks: Sequence[Task], seat: Seat) -> list[Row]:
+    if seat is not None:
+        cards.keep_to(seat)
+        # If others have filled the card meanwhile, every worker would turn to the host's memory.
+        tasks = [task._replace(keywords=task.keywords | {"device": "gpu"}) for task in tasks]
     return [_row(task, 1) for task in tasks]
 
 
-def _pooled(tasks: Sequence[Task], workers: int, size: int) -> Iterator[Row]:
+def _pooled(tasks: Sequence[Task], seats: Sequence[Seat], size: int) -> Iterator[Row]:
     """If a worker is killed, the first open task runs alone, to tell whether it was the cause."""
     done = 0
     while done < len(tasks):
         try:
-            for row in _in_pool(tasks[done:], workers, size):
+            for row in _in_pools(tasks[done:], seats, size):
                 done += 1
                 yield row
         except TerminatedWorkerError:
             model, options, _, seed = task = tasks[done]
             done, size = done + 1, 1
             try:
-                yield from _in_pool([task], 1, 1)
+                yield from _in_pools([task], seats[:1], 1)
             except TerminatedWorkerError:
                 yield failed_row(model, options, seed, "its process was killed, perhaps for memory")
 
 
-def _in_pool(tasks: Sequence[Task], workers: int, size: int) -> Iterator[Row]:
-    batches = (tasks[first : first + size] for first in range(0, len(tasks), size))
-    others, pool = (
+def _in_pools(tasks: Sequence[Task], seats: Sequence[Seat], size: int) -> Iterator[Row]:
+    """One pool for each card, so that a worker stays on its own."""
+    others, pools = (
         set(active_children()),
-        ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD),
+        {
+            seat: ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, env=_ONE_THREAD)
+            for seat, count in Counter(seats).items()
+        },
+    )
+    submitted = (
+        pools[seat].submit(_batch, tasks[first : first + size], seat)
+        for first, seat in zip(range(0, len(tasks), size), itertools.cycle(seats))
     )
     try:
         with _deaf_to_ctrl_c():  # workers inherit that, so only this process answers it
-            first = itertools.islice(batches, _QUEUED * workers)
-            queue = deque(pool.submit(_batch, batch) for batch in first)
+            queue = deque(itertools.islice(submitted, _QUEUED * len(seats)))
         while queue:
             yield from queue.popleft().result()
-            queue.extend(pool.submit(_batch, batch) for batch in itertools.islice(batches, 1))
+            queue.extend(itertools.islice(submitted, 1))
     except BaseException:
         for worker in set(active_children()) - others:  # loky's own way can print a traceback
             worker.terminate()
         raise
     finally:
-        pool.shutdown()
+        for pool in pools.values():
+            pool.shutdown()
 
 
 @contextmanager

@@ -41,22 +41,6 @@ def gpu_problem() -> str | None:
     return None
 
 
-def card_count() -> int:
-    """How many cards this process may use. Asking occupies none of them."""
-    try:
-        import cupy
-
-        return int(cupy.cuda.runtime.getDeviceCount())
-    except Exception:  # `gpu_problem` gives the reason once a card is needed
-        return 0
-
-
-def use_card(number: int) -> None:
-    import cupy
-
-    cupy.cuda.Device(number).use()
-
-
 def gpu_name() -> str:
     import cupy
 

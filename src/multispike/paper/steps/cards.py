@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from multispike.tensors import gpu
+from multispike.tensors import cards
 
 _LOCKS = Path(".snakemake/cards")
 
@@ -13,7 +13,7 @@ _LOCKS = Path(".snakemake/cards")
 @contextmanager
 def own_card() -> Iterator[None]:
     """Use the first card that no other job holds. With more jobs than cards, they share evenly."""
-    if (cards := gpu.card_count()) < 2:  # as under SLURM, which hands out cards itself
+    if len(usable := cards.usable_cards()) < 2:  # as under SLURM, which hands out cards itself
         yield
         return
     import fcntl  # absent on Windows
@@ -25,6 +25,6 @@ def own_card() -> Iterator[None]:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
-            gpu.use_card(turn % cards)
+            cards.keep_to(usable[turn % len(usable)])
             yield
             return
