@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.lanes import LANES, load, splat, store
 from multispike.kernels.linear import (
@@ -42,6 +44,14 @@ class Memory(NamedTuple):
     jitter: float
     tolerance: float  # on the squared share of a query's power that lies outside the points' span
     soon: float  # once one query is due, so is any that misses more than this
+
+    @classmethod
+    def without_room(
+        cls, window: int, degree: int, jitter: float, tolerance: float, soon: float
+    ) -> "Memory":
+        cube, square, none = np.zeros((0, 0, 0)), np.zeros((0, 0)), np.zeros(0, np.int64)
+        stores = cube, cube, cube, np.zeros((0, 0), np.int64), none, cube, square, none
+        return cls(*stores, window, degree, jitter, tolerance, soon)
 
 
 @kernel

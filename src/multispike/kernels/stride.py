@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.bdf import advance
+from multispike.kernels.bdf import advance, predict
 from multispike.kernels.compiler import kernel
 from multispike.kernels.flow import Motion
 from multispike.kernels.geometry import Terms, note_sides
@@ -53,6 +53,8 @@ def stride(
     gradient is there, or the memory has what it was missing.
     """
     progress, (until, last_step, leap) = flow.progress[0], pause
+    if not (answered or progress.evaluations):
+        predict(flow.work, flow.control)
     while True:
         if recalls:
             due = recall(flow.gradient, flow.trial, memory, not answered)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from multispike.kernels import bdf, stride
+from multispike.kernels import ahead, bdf, stride
 from multispike.kernels.compiler import pinned
 from multispike.kernels.flow import Motion, motion_at
 from multispike.kernels.geometry import note_sides
@@ -35,11 +35,11 @@ class FlowStepper(Stepper):
         self._tolerance, self._threshold = course.tolerance, course.threshold
         self._steps, self._progress = 0, np.zeros(1, stride.PROGRESS)
         self._covered, self._above = self._progress["covered"], np.zeros((rank, size), bool)
-        coupling_matters = objective.order == 2 or bool(np.tril(objective.spikes, -1).any())
-        self._coupled = (coupling_matters and size * (rank + size) <= _MOST_COUPLED) or None
+        self._coupled = _is_coupled(objective) or None
         self._kernel = _KERNELS[self._coupled]
         gradient = self.noise.gradient(widened(course.start))
         start = widened(course.start, self.noise.rows)
+        ahead.wait()
         velocity = motion_at(start, gradient, self._terms).velocity
         push = objective.noise_weights[:, None] * gradient
         quickest = 1 / (max(objective.couplings.max(), np.abs(push).max()) or 1.0)
@@ -54,7 +54,6 @@ class FlowStepper(Stepper):
         first = _FIRST_MOVE / max(speed, _FIRST_MOVE / quickest)
         self._work[: bdf.LAST + 2, :, : start.shape[1]] = start, first * velocity
         self._control[:] = bdf.first_control(course.tolerance, first)
-        bdf.predict(self._flow.work, self._control)
         note_sides(self._above, self.columns, self._terms, self._threshold)
         memory = self.noise.recollection(size)
         self._memory, self._recalls = memory or nothing_to_recall(size), memory is not None
@@ -136,6 +135,18 @@ class FlowStepper(Stepper):
             budget,
         )
         self._state = self._flow, Motion.held_in(velocity, force), self._terms
+
+
+def compile_ahead(objective: Objective) -> None:
+    """Call this before the noise is set up, to shorten the first run after installing."""
+    ahead.begin(_is_coupled(objective))
+
+
+def _is_coupled(objective: Objective) -> bool:
+    """Whether the Jacobian's diagonal does not serve, and its dense part is affordable."""
+    rank, size = objective.couplings.shape
+    matters = objective.order == 2 or bool(np.tril(objective.spikes, -1).any())
+    return matters and size * (rank + size) <= _MOST_COUPLED
 
 
 def _resolutions(objective: Objective, start: Array, push: Array, dimension: int) -> Array:

@@ -25,9 +25,7 @@ class Archive:
         # Each gradient counts as observed with this error, which keeps the factor well conditioned.
         jitter = max(_JITTER * tolerance, _SMALLEST_JITTER)
         soon = min(max(tolerance / early, 2 * jitter), tolerance)
-        cube, square, none = np.zeros((0, 0, 0)), np.zeros((0, 0)), np.zeros(0, np.int64)
-        stores = (cube, cube, cube, np.zeros((0, 0), np.int64), none, cube, square, none)
-        self.memory = Memory(*stores, window, degree, jitter, tolerance**2, soon**2)
+        self.memory = Memory.without_room(window, degree, jitter, 1.0 * tolerance**2, 1.0 * soon**2)
         self._room = -1, 0, 0, 0  # for queries, points, and the entries of points and responses
 
     def with_room(self, queries: int, point_width: int, width: int) -> Memory:

@@ -1,0 +1,65 @@
+"""Compile the flow's kernels in a second process, while the first is busy with the noise's.
+
+They meet in the cache. If the second fails, the first compiles them when it gets there.
+"""
+
+import gc
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any
+
+import numba
+import numpy as np
+
+from multispike.kernels import bdf, stride
+from multispike.kernels.compiler import cache_marker
+from multispike.kernels.flow import Motion, fill_motion
+from multispike.kernels.geometry import Terms, note_sides
+from multispike.kernels.recall import Memory
+from multispike.kernels.recording import measure
+from multispike.support.resources import usable_threads
+
+_running: list[subprocess.Popen[bytes]] = []
+
+
+def begin(coupled: bool) -> None:
+    """Only the first process to use this version of the kernels does anything."""
+    if stride.stride.overloads or not (marker := cache_marker("ahead")):
+        return
+    with suppress(OSError):
+        marker.touch(exist_ok=False)
+        if usable_threads(None) > 1:
+            command = [sys.executable, "-P", "-m", __name__, *["coupled"] * coupled]
+            quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+            _running.append(subprocess.Popen(command, env=environment, **quiet))
+
+
+def wait() -> None:
+    with suppress(IndexError):
+        _running.pop().wait()
+
+
+def signatures(coupled: bool) -> dict[Any, tuple[Any, ...]]:
+    """The types with which a run calls each kernel."""
+    row, rows, sides = np.zeros(2), np.zeros((2, 2)), np.zeros((2, 2), bool)
+    terms, control = Terms(0, rows, row, rows, np.zeros(2, np.int64)), np.zeros(1, bdf.CONTROL)
+    flow = stride.Flow(rows, control, rows, rows, rows, sides, np.zeros(1, stride.PROGRESS), 0.0, 0)
+    motion, memory = Motion.held_in(rows, rows), Memory.without_room(0, 0, 0.0, 0.0, 0.0)
+    examples = {
+        stride.stride: (flow, motion, terms, memory, coupled or None, True, True, (0.0, 0, 0.0)),
+        fill_motion: (motion, rows, rows, terms),
+        note_sides: (sides, rows, terms, 0.0),
+        measure: (rows, rows, rows, terms),
+        bdf.interpolate: (rows, rows, control, 0.0),
+    }
+    return {kernel: tuple(map(numba.typeof, each)) for kernel, each in examples.items()}
+
+
+if __name__ == "__main__":
+    gc.disable()
+    for kernel, signature in signatures("coupled" in sys.argv).items():
+        kernel.compile(signature)
+    os._exit(0)  # the first process is waiting, and nothing here needs closing
