@@ -65,6 +65,8 @@ except (ValueError, TypeError) as error:
 GUARDED = None if Path(OUT).resolve() == (ROOT / "figures").resolve() else OUT
 PLAN = Plan(SETTINGS, CATALOGUE)
 ANY_GPUS = max(each.gpus for each in PLAN.jobs.values())
+# Studies start in order of length, behind the runs for which other jobs wait.
+FIRST = 1 + max(each.seconds for each in PLAN.jobs.values())
 OWN_SWEEPS = {} if SETTINGS.claims else PLAN.sweeps
 FIGURES = {
     name: {"study": study, **figure}
@@ -128,6 +130,10 @@ def settings_of(wildcards):
 
 def inputs_of(wildcards):
     return job(wildcards).inputs
+
+
+def seconds_of(wildcards):
+    return job(wildcards).seconds
 
 
 def gpus_of(wildcards):

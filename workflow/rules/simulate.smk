@@ -7,6 +7,7 @@ rule sample_start:
         output="results/starts/{key}.npz",
     log:
         "results/logs/starts/{key}.log",
+    priority: FIRST
     conda:
         "../../envs/cpu.yaml"
     params:
@@ -24,6 +25,7 @@ rule flow:
         noiseless="results/runs/{key}/noiseless.npz",
     log:
         "results/logs/runs/{key}.log",
+    priority: FIRST
     conda:
         environment_of
     threads: flow_threads
@@ -41,6 +43,7 @@ rule ensemble_block:
         output="results/ensembles/{key}/{first,[0-9]+}-{end,[0-9]+}.npz",
     log:
         "results/logs/ensembles/{key}/{first}-{end}.log",
+    priority: FIRST
     conda:
         environment_of
     threads: block_threads
@@ -53,14 +56,31 @@ rule ensemble_block:
         "../scripts/step.py"
 
 
+rule study_part:
+    input:
+        unpack(inputs_of),
+    output:
+        output="results/parts/{study}/{key}.npz",
+    log:
+        "results/logs/parts/{study}/{key}.log",
+    priority: seconds_of
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step(Step.STUDY_PART),
+        settings=settings_of,
+    script:
+        "../scripts/step.py"
+
+
 rule study:
     input:
-        blocks=inputs_of,
+        unpack(inputs_of),
     output:
         output="results/studies/{study}/{key}.npz",
     log:
         "results/logs/studies/{study}/{key}.log",
-    priority: 1  # these are the longest jobs
+    priority: seconds_of
     conda:
         "../../envs/cpu.yaml"
     params:

@@ -9,6 +9,7 @@ asymptotic.limits:
         energy: {title: Threshold energy, xlabel: order $p$, ylabel: $H_0/N$}
 
 asymptotic.ensembles:
+  seconds: 40
   figures:
     asymptotic_against_lazy:
       caption: >-

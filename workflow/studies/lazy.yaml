@@ -1,4 +1,5 @@
 lazy.completion:
+  seconds: 30
   figures:
     lazy_completion:
       caption: >-
@@ -8,6 +9,8 @@ lazy.completion:
         error: {xlabel: 'noise tolerance $\epsilon$', ylabel: 'mean of $\log_{10}$ error', xscale: log, legend: lower right}
 
 lazy.law:
+  seconds: 40
+  parts: 2
   figures:
     lazy_law:
       caption: >-
@@ -30,6 +33,8 @@ lazy.limits:
         overlap: {title: Spectral transition, xlabel: $M\lambda^2$, ylabel: $m^2$, xscale: log, xticks: [0.25, 0.5, 1, 2, 4, 8], xticklabels: [0.25, 0.5, 1, 2, 4, 8]}
 
 lazy.stored_against_lazy:
+  seconds: 45
+  parts: 2
   sweep: stored_against_lazy
   figures:
     stored_against_lazy:

@@ -81,6 +81,8 @@ mixtures.convergence:
         seconds: {<<: *best, xlabel: seconds, legend: false}
 
 mixtures.random_starts:
+  seconds: 30
+  parts: 2
   figures:
     mixture_random_starts:
       caption: >-

@@ -9,6 +9,7 @@ tensor.equations:
         comparison: {title: Lemma 3.6, xlabel: time $t$, ylabel: $f(t)$}
 
 tensor.concentration:
+  seconds: 10
   figures:
     concentration:
       caption: >-
@@ -30,6 +31,7 @@ tensor.gaussian_matrices:
         norm: {xlabel: dimension $N$, ylabel: 'mean of $\log_{10}$ norm', xscale: log}
 
 tensor.noise_generator:
+  seconds: 20
   figures:
     noise_generator:
       caption: >-
@@ -41,6 +43,7 @@ tensor.noise_generator:
         size: {title: Lemma 3.2 along paths, xlabel: dimension $N$, ylabel: 'largest value over $\sum\lambda_i$', xscale: log, ylim: [0, 2], legend: lower center}
 
 tensor.noise_flow:
+  seconds: 20
   figures:
     noise_flow:
       caption: >-
@@ -52,6 +55,7 @@ tensor.noise_flow:
         growth: {title: Growth, xlabel: time $T$, ylabel: the same probability, xscale: log, yscale: log, legend: center}
 
 tensor.invariance:
+  seconds: 20
   figures:
     invariance:
       caption: >-
@@ -72,6 +76,7 @@ tensor.retraction:
         norm: {xlabel: time $t$, ylabel: squared norm over $N$, legend: lower right}
 
 tensor.hitting_times:
+  seconds: 15
   figures:
     hitting_times:
       caption: >-
@@ -82,6 +87,8 @@ tensor.hitting_times:
         time: {title: Hitting times, xlabel: dimension $N$, ylabel: 'mean of $\log_{10} T$', xscale: log}
 
 tensor.elimination:
+  seconds: 40
+  parts: 2
   figures:
     elimination:
       caption: >-
@@ -94,6 +101,7 @@ tensor.elimination:
         dip: {<<: *size, title: Dip of the rest, ylabel: 'mean of $\log_{10}$ dip'}
 
 tensor.recovery:
+  seconds: 35
   figures:
     recovery:
       caption: >-
@@ -106,6 +114,8 @@ tensor.recovery:
         pairs: {title: Odd order, xlabel: number of pairs, ylabel: share of starts, xticks: [1, 2, 3], ylim: [0, 1], legend: upper left}
 
 tensor.trapping:
+  seconds: 80
+  parts: 2
   figures:
     trapping:
       caption: >-
@@ -116,6 +126,7 @@ tensor.trapping:
         lost: {xlabel: 'noise time $\lambda_r t/\sqrt{M}$', ylabel: share still short of a spike, xscale: log, yscale: log, ylim: [0.002, 1], legend: lower left}
 
 tensor.propositions:
+  seconds: 20
   figures:
     propositions:
       caption: >-
@@ -125,6 +136,8 @@ tensor.propositions:
         time: {xlabel: dimension $N$, ylabel: 'mean of $\log_{10} (t/\sqrt{M})$', xscale: log, ylim: [-10, -2], legend: lower left}
 
 tensor.separation:
+  seconds: 40
+  parts: 2
   figures:
     separation:
       caption: >-
@@ -137,6 +150,7 @@ tensor.separation:
         subspace: {title: Remark 1.8, xlabel: samples $M$, ylabel: smallest singular value of $m$, xscale: log}
 
 tensor.sample_complexity:
+  seconds: 25
   sweep: sample_complexity
   figures:
     sample_complexity:
@@ -158,6 +172,8 @@ tensor.sample_complexity:
         undecided_3: {<<: *odd, title: "Undecided, $p$ = 3"}
 
 tensor.exponent_robustness:
+  seconds: 70
+  parts: 2
   figures:
     exponent_robustness:
       caption: >-

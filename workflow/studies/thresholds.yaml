@@ -1,4 +1,6 @@
 tensor.thresholds:
+  seconds: 140
+  parts: 6
   figures:
     threshold_map:
       caption: >-

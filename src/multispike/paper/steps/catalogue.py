@@ -1,7 +1,11 @@
 """The studies under `multispike.paper.claims`, in the order of the claims table.
 
 Each entry of a file in workflow/studies has a study's figures, whose panels take Matplotlib's axis
-settings; see `multispike.plots.sheets`.
+settings; see `multispike.plots.sheets`. It may also have:
+
+- `sweep`: the configuration's sweep whose table the study takes;
+- `parts`: how many jobs share its `trials`, at an effort of one;
+- `seconds`: about how long all of it takes on one core, so that long jobs can start first.
 """
 
 from pathlib import Path

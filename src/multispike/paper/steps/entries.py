@@ -27,6 +27,7 @@ class Step(StrEnum):
     START = auto()
     STUDY = auto()
     STUDY_FIGURE = auto()
+    STUDY_PART = auto()
     SWEEP_FIGURE = auto()
     TABLE = auto()
 
@@ -61,7 +62,14 @@ class Step(StrEnum):
             main(**inputs, **outputs, **settings)
 
 
-_SIMULATING = {Step.BLOCK, Step.ILLUSTRATIONS, Step.SINGLE_RUN, Step.START, Step.STUDY}
+_SIMULATING = {
+    Step.BLOCK,
+    Step.ILLUSTRATIONS,
+    Step.SINGLE_RUN,
+    Step.START,
+    Step.STUDY,
+    Step.STUDY_PART,
+}
 
 
 def _moved(paths: Any, folder: Path) -> Any:

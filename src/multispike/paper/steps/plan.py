@@ -4,6 +4,7 @@ Each is named by a digest of its settings and code. A change therefore reruns ex
 affects, and a fresh clone simulates even though the figures are committed.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,14 +20,16 @@ from multispike.simulation.options import LOOSE
 
 RESULTS = "results"
 _CAPTION_SEEDS, _CAPTION_BLOCK = 200, 100
+_SHORT_STUDY = 5  # seconds
 
 
 @dataclass(frozen=True)
 class Job:
-    """The step's settings, and the raw files that it reads."""
+    """The step's settings, and the raw files that it reads. `seconds` only orders the jobs."""
 
     settings: dict[str, Any]
     inputs: Any = ()
+    seconds: float = 0
 
     @property
     def gpus(self) -> int:
@@ -101,13 +104,24 @@ class Plan:
         )
 
     def _study(self, name: str, entry: dict[str, Any]) -> str:
-        sweep = self.sweeps.get(entry.get("sweep", ""), Job({}))
-        settings = {"name": name, "seed": self.config.seed, "effort": self.config.effort}
-        job = Job(settings | {"sweep": sweep.settings}, sweep.inputs)
-        return (
-            self._add(f"studies/{name}", ("paper.steps.study", f"paper.claims.{name}"), job)
-            + ".npz"
-        )
+        sweep, effort = self.sweeps.get(entry.get("sweep", ""), Job({})), self.config.effort
+        settings = {
+            "name": name,
+            "seed": self.config.seed,
+            "effort": effort,
+            "sweep": sweep.settings,
+        }
+        count = math.ceil(entry.get("parts", 0) * effort)
+        seconds = entry.get("seconds", _SHORT_STUDY) * effort / max(count, 1)
+
+        def add(kind: str, step: str, job: Job) -> str:
+            modules = (f"paper.steps.{step}", f"paper.claims.{name}")
+            return self._add(f"{kind}/{name}", modules, job) + ".npz"
+
+        inputs = {"blocks": sweep.inputs}
+        jobs = (Job(settings | {"part": k, "parts": count}, inputs, seconds) for k in range(count))
+        parts = [add("parts", "study_part", job) for job in jobs]
+        return add("studies", "study", Job(settings, inputs | {"parts": parts}, seconds))
 
 
 def _stretches(seeds: Sequence[int]) -> list[range]:

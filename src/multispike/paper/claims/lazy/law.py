@@ -1,6 +1,7 @@
 """The law of a lazy path against an independent dense solver, on tensors of its own."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from multispike.model.stiefel import sample_stiefel
 from multispike.paper.claims.estimates import Estimate, distance_between, mean, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, curve, stacked
+from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.options import LOOSE
 from multispike.simulation.single import simulate
@@ -18,27 +20,45 @@ from multispike.support.arrays import Array
 
 SNRS, SAMPLES, END = (1.0, 0.7), 0.3, 1.0
 # At N = 5 the explored subspace fills the whole space.
-SIZES = ((3, 5), (2, 60), (3, 30), (4, 12))
+MODELS = {
+    f"p{order}_n{dimension}": Model(dimension, order, SNRS, SAMPLES)
+    for order, dimension in ((3, 5), (2, 60), (3, 30), (4, 12))
+}
 RUNS, FAULT = 1500, "M larger by half"
 
 
-def dense_outcomes(lab: Lab, model: Model, planned: int) -> Array:
+def dense_outcomes(lab: Lab, model: Model, planned: int) -> Trials:
     """The final risk and m₁₁ of each run."""
-    outcomes = []
+
+    def row(tensor: Array, spikes: Array, start: Array) -> Array:
+        (end,) = reference.path(model, tensor, spikes, start, np.array([END]), tolerance=1e-3)
+        risk = reference.risk(model, tensor, spikes, end)
+        return np.array([risk, spikes[:, 0] @ end[:, 0]]) / model.dimension
+
     for _ in range(lab.size(planned)):
         tensor = lab.rng.standard_normal((model.dimension,) * model.order)
         spikes, start = sample_stiefel(model.dimension, model.rank, seed=lab.rng, size=2)
-        (end,) = reference.path(model, tensor, spikes, start, np.array([END]), tolerance=1e-3)
-        outcomes.append((reference.risk(model, tensor, spikes, end), spikes[:, 0] @ end[:, 0]))
-    return np.array(outcomes) / model.dimension
+        yield partial(row, tensor, spikes, start)
 
 
-def lazy_outcomes(lab: Lab, model: Model, planned: int) -> Array:
-    runs = (
-        simulate(model, seed=seed, noise="lazy", times=[END], **LOOSE)
-        for seed in lab.seeds(planned)
-    )
-    return np.array([(run.risk[-1], run.correlations[-1, 0, 0]) for run in runs])
+def lazy_outcomes(lab: Lab, model: Model, planned: int) -> Trials:
+    def row(seed: int) -> Array:
+        run = simulate(model, seed=seed, noise="lazy", times=[END], **LOOSE)
+        return np.array([run.risk[-1], run.correlations[-1, 0, 0]])
+
+    return (partial(row, seed) for seed in lab.seeds(planned))
+
+
+def trials(lab: Lab) -> dict[str, Trials]:
+    return {
+        name: outcomes(lab.stream(name), each, planned)
+        for panel, model in MODELS.items()
+        for name, outcomes, each, planned in (
+            (f"dense {panel}", dense_outcomes, model, RUNS),
+            (f"lazy {panel}", lazy_outcomes, model, RUNS),
+            (f"fault {panel}", lazy_outcomes, replace(model, samples=1.5 * SAMPLES), 300),
+        )
+    }
 
 
 def risk_excess(first: list[Array], dense: list[Array]) -> Estimate:
@@ -57,19 +77,16 @@ def distributions(panel: str, lazy: Array, faulty: Array, dense: Array) -> pd.Da
 
 
 def study(lab: Lab) -> Findings:
-    checks, parts, samples = [], [], []
-    for order, dimension in SIZES:
-        model, panel = Model(dimension, order, SNRS, SAMPLES), f"p{order}_n{dimension}"
-        dense = dense_outcomes(lab.stream(f"dense {panel}"), model, RUNS)
-        lazy = lazy_outcomes(lab.stream(f"lazy {panel}"), model, RUNS)
-        faulty = lazy_outcomes(
-            lab.stream(f"fault {panel}"), replace(model, samples=1.5 * SAMPLES), 300
+    tables, checks, parts, samples = lab.run(trials(lab)), [], [], []
+    for panel, model in MODELS.items():
+        dense, lazy, faulty = (
+            tables[f"{kind} {panel}"].to_numpy() for kind in ("dense", "lazy", "fault")
         )
         checks.append(
             Check(
                 statement="Lazy noise: law",
                 quantity="Kolmogorov distance of risk and m₁₁ to dense runs, "
-                f"p = {order}, N = {dimension}",
+                f"p = {model.order}, N = {model.dimension}",
                 prediction=near(0, resolution=0.17),
                 estimate=distance_between(lazy, dense),
                 fault=FAULT,

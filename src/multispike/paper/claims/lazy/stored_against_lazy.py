@@ -4,6 +4,7 @@ The number of spikes recovered hardly changes with M, so the rows compare two th
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, mean, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
+from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, near
-from multispike.simulation.ensembles import ensemble
+from multispike.simulation.ensembles import tasks_for
 from multispike.simulation.options import LOOSE
 from multispike.simulation.outcomes import Outcome
+from multispike.simulation.workers import rows_of
 from multispike.support.arrays import Array
 
 
@@ -48,11 +51,21 @@ MEASURES = (
 )
 
 
-def lazy_twin(stored: pd.DataFrame, factor: float = 1, **options: Any) -> pd.DataFrame:
+def lazy_twin(stored: pd.DataFrame, factor: float = 1, **options: Any) -> Trials:
     row = stored.iloc[0]
     model = Model(row.dimension, row.order, row.snrs.split(), factor * row.samples)
-    options |= {"t_end": row.end_time, "noise": "lazy", "progress": False, "workers": 1}
-    return ensemble(model, stored.seed, **options)
+    options |= {"t_end": row.end_time, "noise": "lazy"}
+    for task in tasks_for(model, stored.seed.tolist(), "any", options):
+        yield partial(next, rows_of([task], workers=1))
+
+
+def trials(lab: Lab, sweep: pd.DataFrame) -> dict[str, Trials]:
+    named = {}
+    for point, stored in sweep.groupby("point"):
+        named[f"{point} default"] = lazy_twin(stored)
+        for factor in (1, *(each.factor for each in MEASURES)):
+            named[f"{point} loose {factor}"] = lazy_twin(stored, factor, **LOOSE)
+    return named
 
 
 def panels(title: str, tables: dict[str, pd.DataFrame]) -> list[pd.DataFrame]:
@@ -70,10 +83,11 @@ def panels(title: str, tables: dict[str, pd.DataFrame]) -> list[pd.DataFrame]:
 
 
 def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
-    checks, parts = [], []
-    for _, stored in sweep.groupby("point"):
-        dimension, twins = stored.dimension.iloc[0], (lazy_twin(stored), lazy_twin(stored, **LOOSE))
-        faulty = {each.factor: lazy_twin(stored, each.factor, **LOOSE) for each in MEASURES}
+    runs, checks, parts = lab.run(trials(lab, sweep)), [], []
+    for point, stored in sweep.groupby("point"):
+        dimension = stored.dimension.iloc[0]
+        twins = runs[f"{point} default"], runs[f"{point} loose 1"]
+        faulty = {each.factor: runs[f"{point} loose {each.factor}"] for each in MEASURES}
         checks += [
             Check(
                 statement=f"Lazy noise: {subject}",

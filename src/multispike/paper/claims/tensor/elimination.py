@@ -1,5 +1,6 @@
 """Section 1.5: when the winner's rivals and the rest start to fall, and how far the rest dips."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import stacked
 from multispike.paper.claims.tensor.power_laws import paired_exponent, power_law, typical_exponent
 from multispike.paper.claims.tensor.setups import SNRS, run_past, typical_seeds
+from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, Prediction, near
 from multispike.simulation.options import LOOSE
 from multispike.simulation.run import Run
@@ -46,12 +48,23 @@ def dip(run: Run) -> float:
     return float((np.maximum.accumulate(rest) - rest).max(initial=0))
 
 
-def ascents(lab: Lab, order: int, planned: int, noise: str = "none") -> Array:
-    """Runs as [dimension, seed]. The solver is tight because a dip is only N^(−1/2) of m."""
+def ascents(lab: Lab, order: int, planned: int, noise: str = "none") -> Trials:
+    """By dimension, then by seed. The solver is tight because a dip is only N^(−1/2) of m."""
+
+    def row(model: Model, seed: int) -> dict[str, float]:
+        run = run_past(model, seed, 0, **options)
+        return {"turn": turning_size(run), "second": dipping_size(run), "dip": dip(run)}
+
     models = [Model(each, order, SNRS, each ** (order - 2.0)) for each in DIMENSIONS]
     options: dict[str, Any] = {"noise": noise} | ({"tolerance": 1e-9} if noise == "none" else LOOSE)
     seeds = typical_seeds(lab, models[-1], planned)
-    return np.array([[run_past(each, k, 0, **options) for k in seeds] for each in models])
+    return (partial(row, model, seed) for model in models for seed in seeds)
+
+
+def trials(lab: Lab) -> dict[str, Trials]:
+    planned = {2: 60, 3: 220, 4: 60, 5: 60}  # at order 3, the rest falls in only one run of six
+    named = {f"order {p}": ascents(lab.stream(f"order {p}"), p, n) for p, n in planned.items()}
+    return named | {"noisy": ascents(lab.stream("noisy"), 4, 60, "asymptotic")}
 
 
 def threshold_check(what: str, order: int, power: float, sizes: Array, lower: Array) -> Check:
@@ -78,19 +91,20 @@ def dip_check(dips: Array, noisy: Array) -> Check:
 
 
 def study(lab: Lab) -> Findings:
-    planned = {2: 60, 3: 220, 4: 60, 5: 60}  # at order 3, the rest falls in only one run of six
-    runs = {p: ascents(lab.stream(f"order {p}"), p, count) for p, count in planned.items()}
-    checks, parts = [], []
-    for panel, what, size, powers in (
-        ("turn", "its rivals start", turning_size, {p: -(p - 2) / (2 * p) for p in (3, 4)}),
-        ("second", "the rest starts", dipping_size, {p: -(p - 3) / (2 * p - 2) for p in (4, 5)}),
+    def measured(name: str, size: str) -> Array:
+        """As [dimension, seed]."""
+        return tables[name][size].to_numpy().reshape(len(DIMENSIONS), -1)
+
+    tables, checks, parts = lab.run(trials(lab)), [], []
+    for panel, what, powers in (
+        ("turn", "its rivals start", {p: -(p - 2) / (2 * p) for p in (3, 4)}),
+        ("second", "the rest starts", {p: -(p - 3) / (2 * p - 2) for p in (4, 5)}),
     ):
         for order, power in powers.items():
-            sizes, lower = (np.vectorize(size)(runs[each]) for each in (order, order - 1))
+            sizes, lower = (measured(f"order {each}", panel) for each in (order, order - 1))
             checks.append(threshold_check(what, order, power, sizes, lower))
             parts.append(power_law(panel, f"$p$ = {order}", DIMENSIONS, sizes, power))
-    noisy = ascents(lab.stream("noisy"), 4, 60, "asymptotic")
-    dips, noisy_dips = np.vectorize(dip)(runs[4]), np.vectorize(dip)(noisy)
-    checks.append(dip_check(dips, noisy_dips))
+    dips = measured("order 4", "dip")
+    checks.append(dip_check(dips, measured("noisy", "dip")))
     parts.append(power_law("dip", "$p$ = 4", DIMENSIONS, dips, -1))
     return Findings(checks, {"elimination": stacked(*parts)})

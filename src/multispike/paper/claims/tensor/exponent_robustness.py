@@ -10,13 +10,15 @@ from multispike.paper.claims.estimates import Estimate, proportion
 from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, curve, stacked
-from multispike.paper.claims.tensor.ladders import EXCESS, FAULT, ladder
+from multispike.paper.claims.tensor.ladders import EXCESS, FAULT, ladder, with_undecided
 from multispike.paper.claims.tensor.setups import SNRS
+from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, Prediction
 
 # With λ₁ = 1 the transition lies near M = N^(p−2)/10, so that N^(±1/4) can clear it on both sides.
 UNIT_SNRS = tuple(snr / SNRS[0] for snr in SNRS)
 SIDE_DIMENSIONS, SIDE_SEEDS = (1e3, 1e6, 1e9, 1e12), (30, 30, 30, 250)
+OFFSETS = {0.25: "$M = N^{2.25}$", -0.25: "$M = N^{1.75}$"}
 VARIANT_DIMENSIONS, RUNGS = (1e4, 1e12), (0.1, 1, 10)
 
 
@@ -27,18 +29,18 @@ class Variant:
     middle: float  # the M/N^(p−2) at which the ladder is centred
     noise_time: float | None = None
 
-    def excess(self, lab: Lab, rungs: tuple[float, ...] = RUNGS, fault: float = 0) -> Estimate:
-        """α − (p − 2) for the recovery of every spike."""
-        base = self.order - 2
+    def trials(self, lab: Lab, rungs: tuple[float, ...] = RUNGS, fault: float = 0) -> Trials:
         models = [
-            Model(size, self.order, self.snrs, self.middle * rung * size**base)
+            Model(size, self.order, self.snrs, self.middle * rung * size ** (self.order - 2))
             for size in VARIANT_DIMENSIONS
             for rung in rungs
         ]
-        runs = ladder(
-            models, lab.seeds(25 if fault else 60), excess=fault, noise_time=self.noise_time
-        )
-        alpha = fitted_alpha(runs, "all_found")
+        seeds = lab.seeds(25 if fault else 60)
+        return ladder(models, seeds, excess=fault, noise_time=self.noise_time)
+
+    def excess(self, runs: pd.DataFrame) -> Estimate:
+        """α − (p − 2) for the recovery of every spike."""
+        alpha, base = fitted_alpha(runs, "all_found"), self.order - 2
         return Estimate(alpha.value - base, alpha.low - base, alpha.high - base, alpha.size)
 
 
@@ -58,15 +60,25 @@ def farthest(estimates: list[Estimate]) -> Estimate:
     return Estimate(np.abs(values).max(), nearest.max(), np.maximum(high, -low).max(), size)
 
 
-def side(lab: Lab, offset: float, dimension: float, planned: int, fault: float = 1) -> pd.DataFrame:
+def side(lab: Lab, offset: float, dimension: float, planned: int, fault: float = 1) -> Trials:
     """Runs at M = N^(2 + offset) and p = 4. A `fault` multiplies M unseen."""
     model = Model(dimension, 4, UNIT_SNRS, fault * dimension ** (2 + offset))
     return ladder([model], lab.stream(f"{offset} {dimension:g} {fault:g}").seeds(planned))
 
 
-def side_check(lab: Lab, offset: float, runs: pd.DataFrame) -> Check:
-    above, dimension = offset > 0, SIDE_DIMENSIONS[-1]
-    faulty = side(lab, offset, dimension, 30, dimension ** (-2 * offset))
+def trials(lab: Lab) -> dict[str, Trials]:
+    named = {name: variant.trials(lab.stream(name)) for name, variant in VARIANTS.items()}
+    named["fault"] = VARIANTS["rank 2"].trials(lab.stream("fault"), (*RUNGS, 1e3, 1e4, 1e5), EXCESS)
+    largest = SIDE_DIMENSIONS[-1]
+    for offset in OFFSETS:
+        for dimension, planned in zip(SIDE_DIMENSIONS, SIDE_SEEDS, strict=True):
+            named[f"{offset} {dimension:g}"] = side(lab, offset, dimension, planned)
+        named[f"{offset} fault"] = side(lab, offset, largest, 30, largest ** (-2 * offset))
+    return named
+
+
+def side_check(offset: float, runs: pd.DataFrame, faulty: pd.DataFrame) -> Check:
+    above = offset > 0
     return Check(
         statement="Beyond Theorem 1.2",
         quantity=f"share of runs that recover every spike at M = N^(p−2{'+' if above else '−'}¼), "
@@ -79,16 +91,16 @@ def side_check(lab: Lab, offset: float, runs: pd.DataFrame) -> Check:
 
 
 def study(lab: Lab) -> Findings:
-    checks, parts = [], []
-    for offset, name in ((0.25, "$M = N^{2.25}$"), (-0.25, "$M = N^{1.75}$")):
-        sides = [side(lab, offset, *each) for each in zip(SIDE_DIMENSIONS, SIDE_SEEDS, strict=True)]
-        checks.append(side_check(lab, offset, sides[-1]))
+    tables, checks, parts = lab.run(trials(lab)), [], []
+    for offset, name in OFFSETS.items():
+        sides = [with_undecided(tables[f"{offset} {each:g}"]) for each in SIDE_DIMENSIONS]
+        checks.append(side_check(offset, sides[-1], tables[f"{offset} fault"]))
         parts += [
             band(event, name, SIDE_DIMENSIONS, [proportion(each[event], 0.05) for each in sides])
             for event in ("all_found", "undecided")
         ]
-    excesses = [variant.excess(lab.stream(name)) for name, variant in VARIANTS.items()]
-    faulty = VARIANTS["rank 2"].excess(lab.stream("fault"), (*RUNGS, 1e3, 1e4, 1e5), EXCESS)
+    excesses = [variant.excess(tables[name]) for name, variant in VARIANTS.items()]
+    faulty = VARIANTS["rank 2"].excess(tables["fault"])
     checks.append(
         Check(
             statement="Beyond Theorem 1.2",

@@ -18,6 +18,7 @@ from multispike.paper.claims.tensor.ladders import (
     power_of_ten,
     with_undecided,
 )
+from multispike.paper.claims.trials import table_of
 from multispike.paper.claims.verdict import Check, Findings, Prediction, near
 
 OUTCOMES = {
@@ -33,7 +34,7 @@ def faulty_ladder(lab: Lab, runs: pd.DataFrame) -> pd.DataFrame:
     points = runs.drop_duplicates("point")
     ends = points[points.dimension.isin(points.dimension.agg(["min", "max"]))]
     models = [Model(r.dimension, r.order, r.snrs.split(), r.samples) for r in ends.itertuples()]
-    return ladder(models, lab.seeds(_CONTROL_SEEDS), excess=EXCESS)
+    return table_of(ladder(models, lab.seeds(_CONTROL_SEEDS), excess=EXCESS))
 
 
 def misfit(runs: pd.DataFrame, fit: Transition) -> Estimate:

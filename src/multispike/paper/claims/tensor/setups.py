@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,7 +26,7 @@ _SMALLEST_START = 0.02  # γ₂ of Condition 1
 NEARLY_ALL, NEARLY_ALL_RUNS = Prediction(0.98, 1.0, resolution=0.03), 400
 FLAT_DRIFT, NEGATED = "drift that ignores the SNRs", "drift of the wrong sign"
 
-Event = Callable[[Run], object]
+Record = TypeVar("Record")  # a run, or what a trial kept of it
 
 
 def with_drift(model: Model, factor: float | Array) -> Objective:
@@ -94,7 +94,7 @@ def undecided(run: Run) -> bool:
     return run.outcome is Outcome.UNDECIDED
 
 
-def share(runs: Iterable[Run], event: Event) -> Estimate:
+def share(runs: Iterable[Record], event: Callable[[Record], object]) -> Estimate:
     return proportion([bool(event(run)) for run in runs])
 
 
@@ -102,10 +102,10 @@ def share_check(
     *,
     statement: str,
     which: str,
-    event: Event,
-    runs: Sequence[Run],
+    event: Callable[[Record], object],
+    runs: Iterable[Record],
     fault: str,
-    faulty: Sequence[Run],
+    faulty: Iterable[Record],
     printed: Printed | None = None,
 ) -> Check:
     """That nearly all runs show an event, and that those with a planted fault do not."""

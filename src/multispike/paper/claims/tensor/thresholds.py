@@ -23,6 +23,7 @@ from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, curve, stacked
 from multispike.paper.claims.tensor.setups import typical_seeds
 from multispike.paper.claims.tensor.unfolding import unfolding_correlation
+from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.driver import solve
 from multispike.simulation.options import LOOSE
@@ -107,9 +108,15 @@ CONTENDERS = {
 }
 
 
-def measured(lab: Lab, contender: Contender, planned: int, fault: float = 0.0) -> pd.DataFrame:
+def _grid(lab: Lab, contender: Contender, planned: int, fault: float = 0.0) -> Trials:
     """With a `fault`, the runs get N^(−fault) times the samples that they are credited with."""
-    dimensions, rows = contender.dimensions, []
+
+    def row(model: Model, seed: int, **point: float) -> dict[str, Any]:
+        outcome = contender.outcome(model, seed)
+        found, undecided = outcome is Outcome.RECOVERED, outcome is Outcome.UNDECIDED
+        return point | {"seed": seed, "found": found, "undecided": undecided}
+
+    dimensions = contender.dimensions
     middle, widest = math.sqrt(dimensions[0] * dimensions[-1]), Model(1e12, ORDER, (1,), 1)
     seeds = typical_seeds(
         lab, widest, planned, lambda m: m >= SMALLEST_START * widest.typical_correlation
@@ -118,11 +125,19 @@ def measured(lab: Lab, contender: Contender, planned: int, fault: float = 0.0) -
         for ratio in np.geomspace(*contender.ratios, contender.points):
             samples = ratio * dimension**contender.exponent
             model = Model(dimension, ORDER, (1,), samples * (dimension / middle) ** -fault)
-            rows += [(dimension, ratio, samples, s, contender.outcome(model, s)) for s in seeds]
-    runs = pd.DataFrame(rows, columns=["dimension", "ratio", "samples", "seed", "outcome"])
-    return runs.assign(
-        found=runs.outcome == Outcome.RECOVERED, undecided=runs.outcome == Outcome.UNDECIDED
-    )
+            for seed in seeds:
+                yield partial(row, model, seed, dimension=dimension, ratio=ratio, samples=samples)
+
+
+def trials(lab: Lab) -> dict[str, Trials]:
+    return {
+        name: _grid(lab.stream(name), each, planned, fault)
+        for key, each in CONTENDERS.items()
+        for name, planned, fault in (
+            (key, each.seeds, 0.0),
+            (f"{key} fault", min(each.seeds, _CONTROL_SEEDS), each.fault),
+        )
+    }
 
 
 def _curves(key: str, contender: Contender, runs: pd.DataFrame) -> list[pd.DataFrame]:
@@ -145,15 +160,9 @@ def _curves(key: str, contender: Contender, runs: pd.DataFrame) -> list[pd.DataF
 
 
 def study(lab: Lab) -> Findings:
-    checks, parts, rows = [], [], []
+    tables, checks, parts, rows = lab.run(trials(lab)), [], [], []
     for key, contender in CONTENDERS.items():
-        runs = measured(lab.stream(key), contender, contender.seeds)
-        faulty = measured(
-            lab.stream(f"{key} fault"),
-            contender,
-            min(contender.seeds, _CONTROL_SEEDS),
-            contender.fault,
-        )
+        runs, faulty = tables[key], tables[f"{key} fault"]
         alpha, ends = fitted_alpha(runs, "found"), contender.dimensions
         span = f"{ends[0]:g} to {ends[-1]:g}"
         check = Check(

@@ -6,6 +6,7 @@ Time is noise time, τ = λᵣt/√M, and the starts are unconditioned.
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from multispike.paper.claims.estimates import mean, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
 from multispike.paper.claims.tensor.setups import NEARLY_ALL, SNRS, run_on
+from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.options import LOOSE
 from multispike.simulation.outcomes import Recovery
@@ -29,37 +31,48 @@ MODELS = {
 }
 
 
-def lost(lab: Lab, model: Model, planned: int, noise: float = 1, until: float = 1000) -> Array:
+def lost(lab: Lab, model: Model, planned: int, noise: float = 1, until: float = 1000) -> Trials:
     """Whether some spike is still missing, as [seed, time], with the noise multiplied."""
-    objective, rows = Objective.of(model).scaled(noise=noise), []
+    objective, kind = Objective.of(model).scaled(noise=noise), "asymptotic" if noise else "none"
     times = NOISE_TIMES[until >= NOISE_TIMES] * math.sqrt(model.samples) / min(SNRS)
-    kind = "asymptotic" if noise else "none"
-    for seed in lab.seeds(planned):
+
+    def row(seed: int) -> Array:
         run = run_on(model, objective, seed=seed, times=times, noise=kind, **LOOSE)
-        rows.append([Recovery.of(model, m, run.threshold).count for m in run.correlations])
-    return np.array(rows) < model.rank
+        counts = [Recovery.of(model, m, run.threshold).count for m in run.correlations]
+        return np.array(counts) < model.rank
+
+    return (partial(row, seed) for seed in lab.seeds(planned))
 
 
-def time_scale_check(lab: Lab) -> Check:
-    def at_ten(name: str, model: Model, noise: float = 1) -> Array:
-        return lost(lab.stream(name), model, 400, noise, until=10)[:, -1].astype(float)
-
+def trials(lab: Lab) -> dict[str, Trials]:
     smallest, *_, largest = MODELS.values()
-    small = at_ten("small", smallest)
+    scales = {"small": (smallest, 1), "large": (largest, 1), "weak": (largest, 1e-4)}
+    return {
+        **{name: lost(lab.stream(name), model, 150) for name, model in MODELS.items()},
+        "no noise": lost(lab.stream("no noise"), smallest, 60, noise=0),
+        **{
+            name: lost(lab.stream("time scale").stream(name), model, 400, noise, until=10)
+            for name, (model, noise) in scales.items()
+        },
+    }
+
+
+def time_scale_check(missing: dict[str, Array]) -> Check:
+    small, large, weak = (missing[name][:, -1].astype(float) for name in ("small", "large", "weak"))
     return Check(
         statement="Theorem 1.2, its time scale",
         quantity="difference in the share still short of a spike at t = 10·√M/λᵣ, "
         "between M = 10²⁴ and 10¹², p = 3",
         prediction=near(0, allowance=0.02, resolution=0.16),
-        estimate=mean(at_ten("large", largest) - small),
+        estimate=mean(large - small),
         fault="noise 10⁴ times too weak at the larger M",
-        control=mean(at_ten("weak", largest, 1e-4) - small),
+        control=mean(weak - small),
     )
 
 
 def study(lab: Lab) -> Findings:
-    samples = {name: lost(lab.stream(name), model, 150) for name, model in MODELS.items()}
-    noiseless = lost(lab.stream("no noise"), next(iter(MODELS.values())), 60, noise=0)
+    missing = {name: table.to_numpy() for name, table in lab.run(trials(lab)).items()}
+    samples, noiseless = {name: missing[name] for name in MODELS}, missing["no noise"]
     checks = [
         Check(
             statement="Theorem 1.2",
@@ -70,7 +83,7 @@ def study(lab: Lab) -> Findings:
             fault="noise left out",
             control=proportion(~noiseless[:, -1]),
         ),
-        time_scale_check(lab.stream("time scale")),
+        time_scale_check(missing),
     ]
     figure = stacked(
         *(
