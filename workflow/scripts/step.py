@@ -1,5 +1,6 @@
 """Run the rule's step, with its log and its share of the cores."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -23,3 +24,4 @@ try:
     )
 except (ValueError, MemoryError) as error:
     sys.exit(f"Error: {error}")
+gc.freeze()  # or the interpreter searches everything for garbage before it exits

@@ -2,12 +2,12 @@
 
 from contextlib import ExitStack
 from enum import StrEnum, auto
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from pydantic import validate_call
 
+from multispike.paper.steps.importing import imported
 from multispike.paper.steps.ownership import staging
 
 Files = dict[str, str | list[str]]
@@ -46,11 +46,9 @@ class Step(StrEnum):
     ) -> None:
         """Call `main`, if the arguments fit it. `guarded` is the outputs' folder, if that may also
         hold files of the user's."""
-        main = validate_call(import_module(f"multispike.{self.module}").main)
+        main = validate_call(imported(self.module).main)
         if self in _SIMULATING:
-            from multispike.paper.steps.warm_up import warm_up  # loads Numba
-
-            warm_up()
+            imported("paper.steps.warm_up").warm_up()  # loads Numba
         with ExitStack() as stack:
             if guarded:
                 stage = stack.enter_context(staging(Path(guarded)))
