@@ -9,7 +9,8 @@ asymptotic.limits:
         energy: {title: Threshold energy, xlabel: order $p$, ylabel: $H_0/N$}
 
 asymptotic.ensembles:
-  seconds: 40
+  seconds: 45
+  parts: 2
   figures:
     asymptotic_against_lazy:
       caption: >-

@@ -9,7 +9,7 @@ lazy.completion:
         error: {xlabel: 'noise tolerance $\epsilon$', ylabel: 'mean of $\log_{10}$ error', xscale: log, legend: lower right}
 
 lazy.law:
-  seconds: 40
+  seconds: 50
   parts: 2
   figures:
     lazy_law:
@@ -33,7 +33,7 @@ lazy.limits:
         overlap: {title: Spectral transition, xlabel: $M\lambda^2$, ylabel: $m^2$, xscale: log, xticks: [0.25, 0.5, 1, 2, 4, 8], xticklabels: [0.25, 0.5, 1, 2, 4, 8]}
 
 lazy.stored_against_lazy:
-  seconds: 45
+  seconds: 50
   parts: 2
   sweep: stored_against_lazy
   figures:

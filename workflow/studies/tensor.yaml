@@ -55,7 +55,7 @@ tensor.noise_flow:
         growth: {title: Growth, xlabel: time $T$, ylabel: the same probability, xscale: log, yscale: log, legend: center}
 
 tensor.invariance:
-  seconds: 20
+  seconds: 25
   figures:
     invariance:
       caption: >-
@@ -101,7 +101,7 @@ tensor.elimination:
         dip: {<<: *size, title: Dip of the rest, ylabel: 'mean of $\log_{10}$ dip'}
 
 tensor.recovery:
-  seconds: 35
+  seconds: 40
   figures:
     recovery:
       caption: >-
@@ -114,8 +114,8 @@ tensor.recovery:
         pairs: {title: Odd order, xlabel: number of pairs, ylabel: share of starts, xticks: [1, 2, 3], ylim: [0, 1], legend: upper left}
 
 tensor.trapping:
-  seconds: 80
-  parts: 2
+  seconds: 85
+  parts: 3
   figures:
     trapping:
       caption: >-
@@ -136,7 +136,7 @@ tensor.propositions:
         time: {xlabel: dimension $N$, ylabel: 'mean of $\log_{10} (t/\sqrt{M})$', xscale: log, ylim: [-10, -2], legend: lower left}
 
 tensor.separation:
-  seconds: 40
+  seconds: 50
   parts: 2
   figures:
     separation:
@@ -172,8 +172,8 @@ tensor.sample_complexity:
         undecided_3: {<<: *odd, title: "Undecided, $p$ = 3"}
 
 tensor.exponent_robustness:
-  seconds: 70
-  parts: 2
+  seconds: 75
+  parts: 3
   figures:
     exponent_robustness:
       caption: >-

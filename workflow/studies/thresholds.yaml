@@ -1,5 +1,5 @@
 tensor.thresholds:
-  seconds: 140
+  seconds: 165
   parts: 6
   figures:
     threshold_map:

@@ -6,6 +6,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from multispike.noise.asymptotic import SMALLEST_DIMENSION
 from multispike.paper.claims.estimates import distance_between, mean, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
+from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.options import LOOSE
 from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
+ORDERS = (3, 4)
 END, FAULT = 3.0, "M divided by 100"  # in noise time of the weaker estimator
 
 
@@ -35,14 +38,29 @@ def arrivals(model: Model, seeds: Sequence[int], noise: str, end: float) -> Arra
     return np.sort([run.hitting_times.min(axis=1) for run in runs])
 
 
-def study(lab: Lab) -> Findings:
-    checks, parts, times = [], [], END * np.geomspace(0.01, 1, 9)
-    for order in (3, 4):
+def trials(lab: Lab) -> dict[str, Trials]:
+    def row(model: Model, seed: int, noise: str, end: float) -> Array:
+        return arrivals(model, [seed], noise, end)[0]
+
+    named: dict[str, Trials] = {}
+    for order in ORDERS:
         model, seeds = contested(SMALLEST_DIMENSION, order), lab.stream(f"p = {order}").seeds(900)
-        unit, few = math.sqrt(model.samples), len(seeds) // 2
-        lazy, ours = (arrivals(model, seeds, each, END * unit) for each in ("lazy", "asymptotic"))
-        noisy = replace(model, samples=model.samples / 100)
-        faulty = arrivals(noisy, seeds[:few], "asymptotic", END * unit)
+        end, noisy = END * math.sqrt(model.samples), replace(model, samples=model.samples / 100)
+        for noise in ("lazy", "asymptotic"):
+            named[f"{noise} {order}"] = [partial(row, model, k, noise, end) for k in seeds]
+        few = seeds[: len(seeds) // 2]
+        named[f"fault {order}"] = [partial(row, noisy, k, "asymptotic", end) for k in few]
+    return named
+
+
+def study(lab: Lab) -> Findings:
+    tables, checks, parts, times = lab.run(trials(lab)), [], [], END * np.geomspace(0.01, 1, 9)
+    for order in ORDERS:
+        model = contested(SMALLEST_DIMENSION, order)
+        lazy, ours, faulty = (
+            tables[f"{kind} {order}"].to_numpy() for kind in ("lazy", "asymptotic", "fault")
+        )
+        unit, few = math.sqrt(model.samples), len(faulty)
         found = [np.isfinite(each[:, 1]).astype(int) for each in (lazy, ours, faulty)]
         where = f"p = {order}, N = {model.dimension}"
         checks += [
