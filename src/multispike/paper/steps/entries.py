@@ -2,12 +2,12 @@
 
 from contextlib import ExitStack
 from enum import StrEnum, auto
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from pydantic import validate_call
 
+from multispike.paper.steps.importing import imported
 from multispike.paper.steps.ownership import staging
 
 Files = dict[str, str | list[str]]
@@ -27,6 +27,7 @@ class Step(StrEnum):
     START = auto()
     STUDY = auto()
     STUDY_FIGURE = auto()
+    STUDY_PART = auto()
     SWEEP_FIGURE = auto()
     TABLE = auto()
 
@@ -45,11 +46,9 @@ class Step(StrEnum):
     ) -> None:
         """Call `main`, if the arguments fit it. `guarded` is the outputs' folder, if that may also
         hold files of the user's."""
-        main = validate_call(import_module(f"multispike.{self.module}").main)
+        main = validate_call(imported(self.module).main)
         if self in _SIMULATING:
-            from multispike.paper.steps.warm_up import warm_up  # loads Numba
-
-            warm_up()
+            imported("paper.steps.warm_up").warm_up()  # loads Numba
         with ExitStack() as stack:
             if guarded:
                 stage = stack.enter_context(staging(Path(guarded)))
@@ -61,7 +60,14 @@ class Step(StrEnum):
             main(**inputs, **outputs, **settings)
 
 
-_SIMULATING = {Step.BLOCK, Step.ILLUSTRATIONS, Step.SINGLE_RUN, Step.START, Step.STUDY}
+_SIMULATING = {
+    Step.BLOCK,
+    Step.ILLUSTRATIONS,
+    Step.SINGLE_RUN,
+    Step.START,
+    Step.STUDY,
+    Step.STUDY_PART,
+}
 
 
 def _moved(paths: Any, folder: Path) -> Any:
