@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -7,6 +9,7 @@ from multispike.tensors.gpu import gpu_problem
 # The first example of a test may compile kernels, hence no deadline.
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+logging.getLogger("multispike.kernels").setLevel(logging.ERROR)  # which test compiles is chance
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from multispike.kernels import bdf, stride
 from multispike.kernels.compiler import cache_marker
 from multispike.kernels.flow import Motion, fill_motion
 from multispike.kernels.geometry import Terms, note_sides
-from multispike.kernels.recall import Memory
+from multispike.kernels.recall import Memory, recall
 from multispike.kernels.recording import measure
 from multispike.support.resources import usable_threads
 
@@ -43,12 +43,13 @@ def wait() -> None:
 
 
 def signatures(coupled: bool) -> dict[Any, tuple[Any, ...]]:
-    """The types with which a run calls each kernel."""
+    """The types with which a run calls each kernel, in the order in which it needs them."""
     row, rows, sides = np.zeros(2), np.zeros((2, 2)), np.zeros((2, 2), bool)
     terms, control = Terms(0, rows, row, rows, np.zeros(2, np.int64)), np.zeros(1, bdf.CONTROL)
     flow = stride.Flow(rows, control, rows, rows, rows, sides, np.zeros(1, stride.PROGRESS), 0.0, 0)
     motion, memory = Motion.held_in(rows, rows), Memory.without_room(0, 0, 0.0, 0.0, 0.0)
     examples = {
+        recall: (rows, rows, memory, True),
         stride.stride: (flow, motion, terms, memory, coupled or None, True, True, (0.0, 0, 0.0)),
         fill_motion: (motion, rows, rows, terms),
         note_sides: (sides, rows, terms, 0.0),

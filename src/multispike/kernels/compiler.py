@@ -5,8 +5,8 @@ import gc
 import logging
 import sys
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,7 @@ _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent
 
 @functools.cache
 def _say_why_it_waits() -> None:
-    if (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules:
-        logging.getLogger("multispike").warning("Compiling kernels. This takes some seconds, once.")
+    logging.getLogger(__name__).warning("Compiling kernels. This takes some seconds, once.")
 
 
 class _OptionalCache(FunctionCache):
@@ -98,14 +97,23 @@ class _Kernel(CPUDispatcher):
         return self.part._numba_type_
 
     def _compile_for_args(self, *arguments: Any) -> Any:
-        # Compiling makes millions of objects and little garbage, so collecting only slows it.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with _without_collecting():
             return super()._compile_for_args(*arguments)  # type: ignore[misc]
-        finally:
-            if collecting:
-                gc.enable()
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Compiling makes millions of objects, and searching them for garbage takes a tenth of it."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():  # this pair counts them as old without a search
+            gc.freeze()
+            gc.unfreeze()
+        if collecting:
+            gc.enable()
 
 
 def _callable_both_ways(function: Callable[..., Any], **options: bool) -> Any:
