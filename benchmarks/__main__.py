@@ -18,6 +18,8 @@ SUITES = (
     "fit",
     "mixtures",
     "survey",
+    "release",
+    "artifact",
 )
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

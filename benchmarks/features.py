@@ -131,7 +131,7 @@ def core_clock():
         return wrapper
 
     for owner, method in (
-        (FlowStepper, "step"),
+        (FlowStepper, "stride"),
         (DiscreteStepper, "step"),
         (Landscape, "slope"),
         (Landscape, "true_slope"),

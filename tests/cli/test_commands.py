@@ -85,8 +85,8 @@ def test_help_loads_no_numerics():
 
 def test_kernels_are_cached_between_processes():
     code = (
-        "import multispike as ms; from multispike.kernels.bdf import advance\n"
-        "ms.simulate(ms.Model(9, 3, (1,), 1)); assert not advance.stats.cache_misses"
+        "import multispike as ms; from multispike.kernels.stride import stride\n"
+        "ms.simulate(ms.Model(9, 3, (1,), 1)); assert stride.stats.cache_hits"
     )
     ms.simulate(ms.Model(9, 3, (1,), 1))
     run_python(code)

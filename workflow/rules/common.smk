@@ -149,6 +149,8 @@ def block_threads(wildcards):
     if workflow.remote_exec and (reserved := os.getenv("SLURM_CPUS_PER_TASK")):
         # A submitted job asks again, and must not divide its own share a second time.
         return int(reserved)
+    if job(wildcards).gpus:  # several processes are needed to keep a card busy
+        return flow_threads(wildcards)
     return max(1, min(workflow.cores or 1, MOST_THREADS) // len(PLAN.blocks))
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from multispike.kernels.compiler import kernel
+from multispike.kernels.lanes import smaller
 from multispike.kernels.linear import Index, clear, power, solve_transposed
 from multispike.kernels.recall import COSINES, LOADS, Memory, add_remembered, recall
 from multispike.support.arrays import Array
@@ -26,7 +27,7 @@ def add_memory_term(out: Array, queries: Array, memory: Memory, draws: Draws) ->
     coefficients, felt = draws.scratch[:count], draws.scratch[count : 2 * count]
     clear(coefficients)
     for k in range(Index(count)):
-        for draw in range(Index(min(draws.size, queries.shape[1] - draws.first_axis))):
+        for draw in range(Index(smaller(draws.size, queries.shape[1] - draws.first_axis))):
             coefficients[k, draw] = queries[k, Index(draws.first_axis) + draw]
     solve_transposed(draws.triangle, draws.size, coefficients)
     for k in range(Index(count)):

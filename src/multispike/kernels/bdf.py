@@ -12,7 +12,7 @@ import numpy as np
 from multispike.kernels.compiler import kernel
 from multispike.kernels.flow import Motion, fill_motion, solve_coupled, solve_diagonal
 from multispike.kernels.geometry import Terms
-from multispike.kernels.lanes import LANES, larger, largest, load, splat, store, total
+from multispike.kernels.lanes import LANES, larger, largest, load, smaller, splat, store, total
 from multispike.kernels.linear import copy_row, power
 from multispike.support.arrays import Array
 
@@ -60,7 +60,7 @@ def size_of(values: Array, at: int, work: Array) -> float:
     peaks = check = splat(0.0)
     for k in range(0, work.shape[1], LANES):
         entries = abs(load(values, at + k)) * load(work, (WEIGHTS, k))
-        peaks, check = larger(entries, peaks), check + entries
+        peaks, check = larger(peaks, entries), check + entries
     return largest(peaks) if total(check) < math.inf else math.inf
 
 
@@ -125,14 +125,14 @@ def accept(work: Array, control: Array, error: float) -> None:
             higher = growth(1.5 * bend / (order + 2), order + 1)
             factor, state.order = (higher, order + 1) if higher > factor else (factor, state.order)
         # Without the noise's Hessian, Newton's method is what limits a long step.
-        factor = min(factor, max(0.6 / state.contraction, _WORTHWHILE_GROWTH))
+        factor = smaller(factor, larger(0.6 / state.contraction, _WORTHWHILE_GROWTH))
         if state.order == order and 0.9 < factor < _WORTHWHILE_GROWTH:
             factor = 1.0
     elif error > 3 * _AIM:
         factor = growth(error, order)
     if factor != 1:
         state.length, state.held = factor * state.length, 0
-        state.contraction = min(state.contraction * max(factor, 1.0), _UNKNOWN_CONTRACTION)
+        state.contraction = smaller(state.contraction * larger(factor, 1.0), _UNKNOWN_CONTRACTION)
     copy_row(work, _LAST_CHANGE, work, _CHANGE, 1.0)
 
 
@@ -171,12 +171,12 @@ def advance(
         store(work, (_CHANGE, k), change)
         store(work, (TRIAL, k), load(work, (_NEXT, k)) + change)
     if state.iterations:
-        state.contraction = max(0.2 * state.contraction, size / state.correction)
+        state.contraction = larger(0.2 * state.contraction, size / state.correction)
     else:  # distrust an old estimate a little more at each step, until it is measured again
-        state.contraction = min(1.1 * state.contraction + 1e-3, _UNKNOWN_CONTRACTION)
+        state.contraction = smaller(1.1 * state.contraction + 1e-3, _UNKNOWN_CONTRACTION)
     state.iterations, state.correction = state.iterations + 1, size
     error, done = size_of(work, _CHANGE * entries, work) / (order + 1), 0.0
-    converged = size * min(1.0, 1.5 * state.contraction) <= _CONVERGED
+    converged = size * smaller(1.0, 1.5 * state.contraction) <= _CONVERGED
     if converged and error <= 1:
         done = state.length
         accept(work, control, error)
@@ -184,9 +184,9 @@ def advance(
         return 0.0
     else:
         state.failures, state.held = state.failures + 1, 0
-        state.length *= min(growth(error, order), 0.9 if converged else 0.5)
-        state.order = max(order - (state.failures > 1), 1)
-        state.contraction = min(state.contraction, _UNKNOWN_CONTRACTION)
+        state.length *= smaller(growth(error, order), 0.9 if converged else 0.5)
+        state.order = larger(order - (state.failures > 1), 1)
+        state.contraction = smaller(state.contraction, _UNKNOWN_CONTRACTION)
     predict(work, control)
     return done
 

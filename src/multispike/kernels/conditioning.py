@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multispike.kernels.compiler import kernel
-from multispike.kernels.lanes import LANES, fma, load, splat, store
+from multispike.kernels.lanes import LANES, fma, larger, load, splat, store
 from multispike.kernels.linear import (
     Index,
     add_product,
@@ -61,7 +61,7 @@ def gather_fibres(plan: Sweep, head: Array, variables: int, first: int, count: i
             length = variables if fibre == 0 else 0
         elif head[0] < variables:
             length, (most, last) = head[-1] + 1, fibre_orderings(head)
-        plan.lengths[fibre], longest = length, max(longest, length)
+        plan.lengths[fibre], longest = length, larger(longest, length)
         plan.weights[fibre, 0], plan.weights[fibre, 1] = math.sqrt(most), math.sqrt(last)
         for k in range(first, count if length else 0, LANES):
             product = load(plan.rows, k)

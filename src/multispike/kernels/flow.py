@@ -19,6 +19,7 @@ from multispike.kernels.geometry import (
     fill_mixed,
     fill_symmetric,
 )
+from multispike.kernels.lanes import larger
 from multispike.kernels.linear import (
     Index,
     add_product,
@@ -65,7 +66,7 @@ def fill_motion(motion: Motion, columns: Array, gradient: Array, terms: Terms) -
     for j in range(size):
         for k in range(size):
             a, b, excess = restoring[size, j], restoring[size, k], restoring[j, k] - (j == k)
-            restoring[j, k] = (a + b - max(abs(a), abs(b))) / 2
+            restoring[j, k] = (a + b - larger(abs(a), abs(b))) / 2
             mixing[j, k] += restoring[j, k] * excess
     fill_mixed(velocity, force, mixing, columns)
 
@@ -82,7 +83,7 @@ def solve_diagonal(
 ) -> None:
     """Overwrite `residual` with (I − γJ)⁻¹ of it, for the diagonal of J."""
     for j in range(Index(len(columns))):
-        pivot = max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
+        pivot = larger(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
         for i in range(Index(len(terms.couplings))):
             slope = curvature(columns, terms, i, j) * (terms.spikes[i, i] * terms.spikes[i, i])
             rate = slope + motion.mixing[j, j]
@@ -90,7 +91,7 @@ def solve_diagonal(
                 m = columns[k, i]
                 change = m * m * motion.restoring[j, k] - m * (motion.force[k, i] + m * slope) / 2
                 rate += 2 * change if j == k else change
-            residual[j, i] *= pivot / max(1 - gamma * rate, _SMALLEST_PIVOT)
+            residual[j, i] *= pivot / larger(1 - gamma * rate, _SMALLEST_PIVOT)
         copy_row(residual, j, residual, j, 1 / pivot)
 
 
@@ -146,7 +147,7 @@ def solve_coupled(
     add_product(residual, -1.0, inside, basis, (0, span), (0, width))
     for j in range(size):
         copy_row(
-            residual, j, residual, j, 1 / max(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
+            residual, j, residual, j, 1 / larger(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
         )
         for b in range(span):
             inside[j, b] = system[j * span + b, -1]

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
-from multispike.kernels.lanes import LANES, fma, load, splat, store, total
+from multispike.kernels.lanes import LANES, fma, larger, load, splat, store, total
 from multispike.kernels.linear import copy_row, power, width_of
 from multispike.support.arrays import Array
 
 _ORTHONORMAL = 1e-7  # one more iteration squares this
 _MOST_ITERATIONS = 1000  # each lifts a small singular value by half
+_copy_row = inline(copy_row.py_func)  # a call would be a tenth of a step of SGD
 
 
 class Terms(NamedTuple):
@@ -65,7 +66,7 @@ def note_sides(above: Array, columns: Array, terms: Terms, threshold: float) -> 
 def fill_force(force: Array, columns: Array, gradient: Array, terms: Terms) -> None:
     """F: minus the Euclidean gradient of the risk, given ∇f at each estimator."""
     for j in range(len(columns)):
-        copy_row(force, j, gradient, j, -terms.noise_weights[j])
+        _copy_row(force, j, gradient, j, -terms.noise_weights[j])
         for i in range(len(terms.couplings)):
             pull = terms.couplings[i, j] * power(correlation(columns, terms, i, j), terms.order - 1)
             for axis in range(np.uintp(terms.first_axes[i]), np.uintp(i + 1)):
@@ -112,8 +113,8 @@ def retract(out: Array, rows: Array, small: Array) -> bool:
             row_sum = 0.0
             for k in range(size):
                 row_sum += abs(small[j, k])
-                error = max(error, abs(small[j, k] - (j == k)))
-            bound = max(bound, row_sum)
+                error = larger(error, abs(small[j, k] - (j == k)))
+            bound = larger(bound, row_sum)
         if not 0 < bound < math.inf:
             return False
         shrink = 1.0 if 0.5 < bound < 2 else 1 / bound  # the steps converge below 3

@@ -108,8 +108,13 @@ def _call(builder: Any, operation: str, arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def _larger(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+def _larger(builder: Any, left: Any, right: Any, relation: str = ">") -> Any:
+    compare = builder.icmp_signed if isinstance(left.type, ir.IntType) else builder.fcmp_ordered
+    return builder.select(compare(relation, right, left), right, left)
+
+
+def _smaller(builder: Any, left: Any, right: Any) -> Any:
+    return _larger(builder, left, right, "<")
 
 
 def _define(function: Any, operation: Callable[..., Any], operands: int = 2) -> None:
@@ -135,9 +140,20 @@ def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
     return left(left, left, left), lambda _, builder, __, given: _call(builder, "fma", given)
 
 
-@intrinsic
-def larger(_: Any, left: Any, right: Any) -> Any:
-    return left(left, left), lambda _, builder, __, given: _larger(builder, *given)
+def _choice(operation: Callable[..., Any]) -> Any:
+    """As `max` and `min`, for lanes too. Numba would compile those, and call them."""
+
+    @intrinsic
+    def choose(_: Any, left: Any, right: Any) -> Any:
+        kind = types.intp if isinstance(left, types.Integer) else left
+        fits = isinstance(right, types.Integer) or kind == right
+        signature = kind(kind, kind)
+        return (signature, lambda _, builder, __, two: operation(builder, *two)) if fits else None
+
+    return choose
+
+
+larger, smaller = _choice(_larger), _choice(_smaller)
 
 
 @intrinsic

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, kernel
-from multispike.kernels.lanes import LANES, fma, load, splat, store, total
+from multispike.kernels.compiler import inline, kernel, roomy_kernel
+from multispike.kernels.lanes import LANES, fma, load, smaller, splat, store, total
 from multispike.support.arrays import Array
 
 DEPENDENT = 1e-7  # a unit vector this near a span is in it, as far as its Gram matrix can tell
@@ -39,7 +39,11 @@ def power(base: float, exponent: int) -> float:
 def four_rows(first: int, count: int) -> tuple[Index, Index, Index, Index]:
     """Rows from `first` on. The last repeats as needed, which spares a loop for the remainder."""
     last = count - 1
-    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    second, third, fourth = (
+        smaller(first + 1, last),
+        smaller(first + 2, last),
+        smaller(first + 3, last),
+    )
     return Index(first), Index(second), Index(third), Index(fourth)
 
 
@@ -62,7 +66,7 @@ def four_dots(
 def dot(left: Array, row: int, right: Array, other: int) -> float:
     """Of two rows. Missing entries count as zero."""
     lanes = splat(0.0)
-    for k in range(0, min(width_of(left), width_of(right)), LANES):
+    for k in range(0, smaller(width_of(left), width_of(right)), LANES):
         lanes = fma(load(left, (row, k)), load(right, (other, k)), lanes)
     return total(lanes)
 
@@ -91,7 +95,7 @@ def fill_overlaps(
     out: Array, vectors: Array, others: Array, first: int, end: int, reach: int
 ) -> None:
     """out[:, first:end] = vectors @ others[first:end].T, for `others` that end by `reach`."""
-    length = min(reach, min(width_of(vectors), width_of(others)))
+    length = smaller(reach, smaller(width_of(vectors), width_of(others)))
     for block in range(first, end, 4):
         a, b, c, d = rows = four_rows(block, end)
         for k in range(len(vectors)):
@@ -108,7 +112,7 @@ def add_product(
     span: tuple[int, int],
 ) -> None:
     """out[:, span] += scale·weights[:, inner] @ vectors[inner, span], over whole lanes."""
-    lanes = min(padded(span[1]), min(width_of(out), width_of(vectors))) // LANES
+    lanes = smaller(padded(span[1]), smaller(width_of(out), width_of(vectors))) // LANES
     for block in range(inner[0], inner[1], _STREAMS):
         for lane in range(span[0] // LANES, lanes, 4):
             i, j, k, m = four_rows(lane, lanes)
@@ -116,7 +120,7 @@ def add_product(
             for target in range(len(out)):
                 a, b = load(out, (target, i)), load(out, (target, j))
                 c, d = load(out, (target, k)), load(out, (target, m))
-                for row in range(block, min(block + _STREAMS, inner[1])):
+                for row in range(block, smaller(block + _STREAMS, inner[1])):
                     weight = splat(scale * weights[target, Index(row)])
                     a = fma(weight, load(vectors, (row, i)), a)
                     b = fma(weight, load(vectors, (row, j)), b)
@@ -132,7 +136,7 @@ def add_product(
 def project_off(vectors: Array, frame: Array, first: int, end: int, along: Array) -> None:
     """Take from each vector its part along the orthonormal frame[first:end], noted in `along`."""
     for block in range(first, end, _STREAMS):  # few enough to stay in cache for the second reading
-        rows = block, min(block + _STREAMS, end)
+        rows = block, smaller(block + _STREAMS, end)
         fill_overlaps(along, vectors, frame, rows[0], rows[1], frame.shape[1])
         add_product(vectors, -1.0, along, frame, rows, (0, frame.shape[1]))
 
@@ -188,7 +192,7 @@ def solve_lower(solution: Array, factor: Array, targets: Array, first: int, end:
 def solve_transposed(factor: Array, count: int, targets: Array) -> None:
     """Overwrite each row b of `targets` with the x that solves factor[:count, :count].T @ x = b."""
     for block in range(padded(count) - LANES, -1, -LANES):
-        end = min(block + LANES, count)
+        end = smaller(block + LANES, count)
         for k in range(len(targets)):
             for row in range(end - 1, block - 1, -1):
                 targets[k, row] = value = targets[k, row] * (1 / factor[row, row])
@@ -197,7 +201,7 @@ def solve_transposed(factor: Array, count: int, targets: Array) -> None:
         add_product(targets, -1.0, targets, factor, (block, end), (0, block))
 
 
-@kernel
+@roomy_kernel
 def cholesky(gram: Array, factor: Array, first: int) -> None:
     """Write rows with these inner products into factor[:, first:], as Gram–Schmidt would.
 

@@ -14,6 +14,7 @@ from multispike.kernels.lanes import (
     fma,
     load,
     prefetch,
+    smaller,
     splat,
     store,
     total,
@@ -107,7 +108,7 @@ def form_gradient(
     points, sums = scratch[:count], scratch[count:]
     clear(gradient)
     for point in range(count):
-        for k in range(0, min(end, width_of(exact)), LANES):
+        for k in range(0, smaller(end, width_of(exact)), LANES):
             store(points, (point, k), as_float32(load(exact, (point, k))))
             store(sums, (point, k), splat(np.float32(0)))
     while lead[0] < end:

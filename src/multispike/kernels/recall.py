@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multispike.kernels.compiler import inline, kernel
-from multispike.kernels.lanes import LANES, load, splat, store
+from multispike.kernels.lanes import LANES, larger, load, smaller, splat, store
 from multispike.kernels.linear import (
     Index,
     add_product,
@@ -66,7 +66,7 @@ def compare(
     if first == 0:
         clear(loads)
     for batch in range(first, end, _BATCH):
-        last = min(batch + _BATCH, end)
+        last = smaller(batch + _BATCH, end)
         fill_overlaps(cosines, mine, points, batch, last, memory.ends[group, last - 1])
     for k in range(Index(len(mine))):
         for point in range(Index(first), Index(end)):
@@ -87,14 +87,14 @@ def add_remembered(
 ) -> None:
     """out += scale·weights @ vectors[:count], where `vectors` are a group's points or responses."""
     for first in range(0, count, _BATCH):
-        end = min(first + _BATCH, count)
+        end = smaller(first + _BATCH, count)
         add_product(out, scale, weights, vectors, (first, end), (0, ends[end - 1]))
 
 
 @inline
 def share_of(group: int, queries: Array, memory: Memory) -> tuple[int, int]:
     if memory.window:
-        return min(group, len(queries)), min(group + 1, len(queries))
+        return smaller(group, len(queries)), smaller(group + 1, len(queries))
     return 0, len(queries)
 
 
@@ -137,7 +137,7 @@ def add_points(memory: Memory, group: int, points: Array, width: int, least: flo
         if outside > least * whole:
             copy_row(memory.points[group], size, points, row, 1.0)
             copy_row(memory.factor[group], size, memory.likeness[LOADS], row, 1.0)
-            pivot = math.sqrt((outside if outside > 0 else 0.0) + memory.jitter * memory.jitter)
+            pivot = math.sqrt(larger(0.0, outside) + memory.jitter * memory.jitter)
             memory.factor[group, size, size], memory.ends[group, size] = pivot, width
             compare(points, rows, memory, group, size, size + 1)
             size += 1

@@ -4,6 +4,7 @@ import math
 
 from multispike.kernels.compiler import kernel
 from multispike.kernels.geometry import Terms, correlation
+from multispike.kernels.lanes import larger
 from multispike.kernels.linear import dot, power
 from multispike.support.arrays import Array
 
@@ -19,5 +20,5 @@ def measure(out: Array, columns: Array, gradient: Array, terms: Terms) -> float:
         along = dot(columns, j, gradient, j)
         out[-1, j] = along / (terms.order * power(norm, terms.order))  # by Euler's theorem
         for k in range(j + 1):
-            error = max(error, abs(dot(columns, j, columns, k) - (j == k)))
+            error = larger(error, abs(dot(columns, j, columns, k) - (j == k)))
     return error
