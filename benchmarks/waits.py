@@ -1,7 +1,10 @@
 """What users wait for, in code that any release can run. `release.py` runs one for each."""
 
 import json
+import os
+import subprocess
 import sys
+import tempfile
 import time
 
 import numpy as np
@@ -57,8 +60,28 @@ def host_share():
     answers, gradient, CpuForm.gradient = [], CpuForm.gradient, recording
     path()
     CpuForm.draw = lambda *_: None
-    print(len(answers), "passes", file=sys.stderr)
     return float(np.median([replaying() for _ in range(15)]))
+
+
+def first_simulation():
+    """A whole process, from its start to its exit, with no kernel compiled yet."""
+    code = "import multispike as ms; ms.simulate(ms.Model(1000, 3, (3, 2, 1), 1000), t_end=60)"
+    with tempfile.TemporaryDirectory() as cache:
+        options = {"env": os.environ | {"NUMBA_CACHE_DIR": cache}, "capture_output": True}
+        return seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True, **options))
+
+
+def gpu_path(rank):
+    model = ms.Model(1000, 3, np.linspace(3, 1, rank), 1000)
+    options = {"noise": "stored", "device": "gpu", "times": np.linspace(0, 60, 601)}
+    return float(np.median([seconds(lambda: ms.simulate(model, **options)) for _ in range(5)]))
+
+
+def gpu_ensemble(seeds=600):
+    """For each path, on every card, with the start of any workers."""
+    options = {"noise": "stored", "device": "gpu", "t_end": 60}
+    ms.ensemble(figure_1(), 1, **options)
+    return seconds(lambda: ms.ensemble(figure_1(), seeds, **options)) / seeds
 
 
 WAITS = {
@@ -74,6 +97,10 @@ WAITS = {
     "Lazy path, 16 spikes, N = 70000": lambda: sixteen_spikes(70_000, 2.8e6),
     "Lazy path, 16 spikes, N = M = 1000": lambda: sixteen_spikes(1000, 1000),
     "The host's share of a stored path, N = 1000": host_share,
+    "The first simulation after installing": first_simulation,
+    "GPU path, N = 1000": lambda: gpu_path(3),
+    "GPU path, N = 1000, 16 spikes": lambda: gpu_path(16),
+    "GPU ensemble, N = 1000, a path": gpu_ensemble,
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Kernels give the same bits on any processor, whatever state their cache is in."""
 
+import gc
 import runpy
 
 import pytest
@@ -53,6 +54,27 @@ def test_kernels_run_when_nothing_can_be_cached(fresh, monkeypatch, owner, name)
 
     monkeypatch.setattr(owner, name, refuse)
     assert [fresh(), fresh()] == [False, False]
+
+
+def test_a_wait_is_explained_once_and_leaves_the_collector_as_it_was(fresh, tmp_path):
+    folder, frozen = repr(str(tmp_path)), gc.get_freeze_count()
+    code = f"import sys; sys.path.insert(0, {folder}); from probe import *; double(triple(1.0))"
+    said = [run_python(code, NUMBA_CACHE_DIR=str(tmp_path / "other")).stderr for _ in range(2)]
+    assert said == ["Compiling kernels. This takes some seconds, once.\n", ""]
+    assert not fresh()
+    assert (gc.isenabled(), bool(gc.get_freeze_count())) == (True, bool(frozen))
+
+
+def test_an_entry_saved_for_other_types_is_not_used(fresh, tmp_path):
+    def double():
+        return runpy.run_path(str(tmp_path / "probe.py"), run_name=caching.__name__)["double"]
+
+    first = double()
+    assert (first(2), first(0.25)) == (4, 0.5)
+    one, other = tmp_path.glob("cache/*/*.nbc")
+    one.write_bytes(other.read_bytes())
+    assert (double()(2), double()(0.25)) == (4, 0.5)
+    assert isinstance(double()(2), int)
 
 
 def test_a_processor_that_cannot_fuse_still_rounds_once():

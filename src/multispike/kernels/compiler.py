@@ -30,7 +30,9 @@ class _OptionalCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context) or _say_why_it_waits()
+            found = super().load_overload(sig, target_context)
+            # Processes that save two signatures at once can each get the other's entry.
+            return found if found and found.signature.args == tuple(sig) else _say_why_it_waits()
         except Exception:  # unpickling damaged bytes can raise anything
             self.disable()
             with suppress(OSError):

@@ -1,0 +1,27 @@
+"""The second process that shortens a first run."""
+
+from types import SimpleNamespace
+
+import pytest
+
+import multispike as ms
+from multispike.kernels import ahead, stride
+
+
+@pytest.mark.parametrize(("order", "noise"), [(3, "lazy"), (2, "stored")])
+def test_it_compiles_the_very_kernels_that_a_run_calls(order, noise):
+    ms.simulate(ms.Model(30, order, (2, 1), 100), noise=noise, device="cpu")
+    for kernel, signature in ahead.signatures(coupled=order == 2).items():
+        assert signature in kernel.signatures
+
+
+def test_it_starts_once_for_each_cache_and_succeeds(tmp_path, monkeypatch):
+    ms.simulate(ms.Model(30, 3, (2, 1), 100))
+    monkeypatch.setattr(ahead, "cache_marker", lambda name: tmp_path / name)
+    monkeypatch.setattr(ahead, "usable_threads", lambda _: 2)
+    monkeypatch.setattr(stride, "stride", SimpleNamespace(overloads={}))
+    for _ in range(2):
+        ahead.begin(coupled=False)
+    (process,) = ahead._running
+    ahead.wait()
+    assert (process.returncode, ahead._running) == (0, [])
