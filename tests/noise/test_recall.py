@@ -44,6 +44,25 @@ def test_most_gradients_are_recalled_and_all_are_within_the_tolerance(rng, dimen
     assert order == 2 or noise.passes > noise.archive.memory.window + 10
 
 
+@pytest.mark.parametrize("kind", ["lazy", "stored"])
+def test_any_point_of_the_path_can_be_observed_in_any_row_and_nothing_changes(kind):
+    def problem():
+        return ms.prepare(ms.Model(200, 3, (2, 1), 4), noise=kind, device="cpu", t_end=8)
+
+    plain, probed = problem(), problem()
+    start = widened(probed.start)
+    plain.noise.gradient(start)
+    first = probed.noise.gradient(start)
+
+    def probe(*_):
+        again = probed.noise.observe(widened(start[::-1]))[::-1]
+        np.testing.assert_allclose(again, widened(first, again.shape[1]), atol=2e-3)
+
+    runs = ms.solve(plain), ms.solve(probed, probe)
+    assert runs[0].passes > 2 * probed.noise.archive.memory.window
+    np.testing.assert_array_equal(runs[0].correlations, runs[1].correlations)
+
+
 def test_lazy_noise_stops_growing_once_it_knows_a_small_tensor():
     model, method = ms.Model(5, 3, (2, 1), 5), ms.Langevin(0.3, step=0.02)
     problem = ms.prepare(model, method=method, noise="lazy", t_end=25, memory_limit=1e6)

@@ -49,7 +49,7 @@ def signatures(coupled: bool) -> dict[Any, tuple[Any, ...]]:
     flow = stride.Flow(rows, control, rows, rows, rows, sides, np.zeros(1, stride.PROGRESS), 0.0, 0)
     motion, memory = Motion.held_in(rows, rows), Memory.without_room(0, 0, 0.0, 0.0, 0.0)
     examples = {
-        recall: (rows, rows, memory, True),
+        recall: (rows, rows, memory, 0.0),
         stride.stride: (flow, motion, terms, memory, coupled or None, True, True, (0.0, 0, 0.0)),
         fill_motion: (motion, rows, rows, terms),
         note_sides: (sides, rows, terms, 0.0),

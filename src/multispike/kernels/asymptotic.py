@@ -42,9 +42,9 @@ def add_memory_term(out: Array, queries: Array, memory: Memory, draws: Draws) ->
 
 
 @kernel
-def recall_field(out: Array, queries: Array, memory: Memory, draws: Draws, strict: bool) -> int:
+def recall_field(out: Array, queries: Array, memory: Memory, draws: Draws, most: float) -> int:
     """As `recall`, for the whole field."""
-    due = recall(out, queries, memory, strict)
+    due = recall(out, queries, memory, most)
     if not due:
         add_memory_term(out, queries, memory, draws)
     return due

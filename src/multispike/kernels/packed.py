@@ -14,7 +14,6 @@ from multispike.kernels.lanes import (
     fma,
     load,
     prefetch,
-    smaller,
     splat,
     store,
     total,
@@ -108,8 +107,9 @@ def form_gradient(
     points, sums = scratch[:count], scratch[count:]
     clear(gradient)
     for point in range(count):
-        for k in range(0, smaller(end, width_of(exact)), LANES):
-            store(points, (point, k), as_float32(load(exact, (point, k))))
+        for k in range(0, end, LANES):
+            lanes = load(exact, (point, k)) if k < width_of(exact) else splat(0.0)
+            store(points, (point, k), as_float32(lanes))
             store(sums, (point, k), splat(np.float32(0)))
     while lead[0] < end:
         top, bottom = (first, end) if order == 2 else (0, lead[-1] + 1)

@@ -99,15 +99,15 @@ def share_of(group: int, queries: Array, memory: Memory) -> tuple[int, int]:
 
 
 @kernel
-def recall(out: Array, queries: Array, memory: Memory, strict: bool) -> int:
-    """Write the gradients. If `strict` and some are unknown, say how many are due instead."""
+def recall(out: Array, queries: Array, memory: Memory, most: float) -> int:
+    """Write the gradients, or if any misses a squared share above `most`, say how many are due."""
     due, known = 0, True
     for group in range(len(memory.sizes)):
         rows = share_of(group, queries, memory)
         compare(queries, rows, memory, group, 0, memory.sizes[group])
-        for row in range(rows[0], rows[1] if strict else 0):
+        for row in range(rows[0], rows[1]):
             outside, whole = unexplained(queries, row, memory)
-            known = known and not outside > memory.tolerance * whole
+            known = known and not outside > most * whole
             if outside > memory.soon * whole:
                 copy_row(memory.due, due, queries, row, 1 / math.sqrt(squared_norm(queries, row)))
                 memory.groups[due] = group
@@ -116,11 +116,9 @@ def recall(out: Array, queries: Array, memory: Memory, strict: bool) -> int:
         return due
     clear(out)
     for group in range(len(memory.sizes)):
-        first, end = share_of(group, queries, memory)
+        (first, end), size = share_of(group, queries, memory), memory.sizes[group]
         loads, responses = memory.likeness[LOADS, first:end], memory.responses[group]
-        add_remembered(
-            out[first:end], 1.0, loads, responses, memory.ends[group], memory.sizes[group]
-        )
+        add_remembered(out[first:end], 1.0, loads, responses, memory.ends[group], size)
     return 0
 
 

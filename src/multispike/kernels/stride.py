@@ -1,5 +1,6 @@
 """Steps of the flow, one after another, for as long as nothing needs Python."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -53,11 +54,12 @@ def stride(
     gradient is there, or the memory has what it was missing.
     """
     progress, (until, last_step, leap) = flow.progress[0], pause
-    if not (answered or progress.evaluations):
+    if not (answered or progress.evaluations):  # the very first call
         predict(flow.work, flow.control)
     while True:
         if recalls:
-            due = recall(flow.gradient, flow.trial, memory, not answered)
+            most = math.inf if answered else memory.tolerance
+            due = recall(flow.gradient, flow.trial, memory, most)
             if due:
                 return due
         elif not answered:

@@ -14,7 +14,7 @@ from multispike.support.arrays import Array
 _JITTER = 0.1  # of the tolerance
 _SMALLEST_JITTER = 3e-7  # the rounding in a float32 gradient
 # An estimator's latest points say nearly all that is known of its next gradient: with these, a
-# path explores about 2% more than with all of everyone's.
+# path explores some 5% more than with all of everyone's.
 _WINDOW = 32
 
 

@@ -62,9 +62,9 @@ class AsymptoticNoise(RecallingNoise):
         asymptotic.add_field(gradient, columns, self.archive.memory, self._draws_for(columns))
         return gradient
 
-    def recall(self, gradient: Array, columns: Array, *, strict: bool) -> int:
+    def recall(self, gradient: Array, columns: Array, most: float) -> int:
         memory, draws = self.memory_for(len(columns)), self._draws_for(columns)
-        return asymptotic.recall_field(gradient, columns, memory, draws, strict)
+        return asymptotic.recall_field(gradient, columns, memory, draws, most)
 
     def explore(self, due: int) -> None:
         self._add(self.archive.memory.due[:due], -math.inf)

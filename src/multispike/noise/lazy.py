@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from multispike.kernels import lazy
+from multispike.kernels import lazy, recall
 from multispike.kernels.compiler import pinned
 from multispike.kernels.conditioning import Sweep
 from multispike.kernels.lazy import Scratch
@@ -42,7 +42,10 @@ def core_bytes(directions: int, order: int) -> float:
 
 
 class LazyNoise(RecallingNoise):
-    """The finite-N noise, to within `tolerance`, for a start on the first `rows` axes."""
+    """The finite-N noise, to within `tolerance`, for a start on the first `rows` axes.
+
+    On a `rough` path, recall is not worth trying.
+    """
 
     def __init__(
         self,
@@ -53,8 +56,10 @@ class LazyNoise(RecallingNoise):
         rng: np.random.Generator,
         tolerance: float,
         memory_limit: float,
+        rough: bool = False,
     ) -> None:
-        super().__init__(dimension, order, rows, tolerance, own_points(order, tolerance))
+        own = Archive(order - 1, tolerance, window=1) if rough else own_points(order, tolerance)
+        super().__init__(dimension, order, rows, tolerance, own)
         self.rng, self.memory_limit = rng, memory_limit
         self._default_budget = _DEFAULT_SHARE * max(memory_limit, _DEFAULT_LIMIT)
         self._spent = False
@@ -84,6 +89,14 @@ class LazyNoise(RecallingNoise):
         explored = self.core.entries, self.subspace.vectors, known, self._plan.transposed
         self._count = _reveal(coordinates, *explored, own, self._scratch, self.rows)
 
+    def look_up(self, columns: Array) -> Array:
+        subspace, outside = self.subspace, self.blank(len(columns))
+        coordinates = subspace.coordinates(columns)
+        recall.recall(outside, coordinates, self._known_with_room(len(columns)), math.inf)
+        outside *= math.sqrt(self.order)
+        inside = subspace.combine(self.core.gradient(coordinates) - subspace.coordinates(outside))
+        return outside + widened(inside, self.rows)
+
     def nearly_spent(self) -> bool:
         return self._spent
 
@@ -98,11 +111,9 @@ class LazyNoise(RecallingNoise):
         """Their coordinates, in a subspace and a core that now hold the vectors and have room for
         so many more points."""
         coordinates = self.subspace.extend(vectors, tolerance)
-        old, size, before = self.core.variables, self.subspace.size, self._known.memory
+        old, size = self.core.variables, self.subspace.size
         self._check_budget(size)
-        known = self._known.with_room(points, size, self.rows + points)
-        if known is not before:
-            self._plan, self._scratch = Sweep.of(known, self._plan.first_users), Scratch.of(known)
+        known = self._known_with_room(points)
         for variable in range(old, size):
             draws = monomial_count(variable + 1, self.order - 1) + self._count
             slab, at = self.rng.standard_normal(draws), self.core.add_variable()
@@ -114,9 +125,18 @@ class LazyNoise(RecallingNoise):
             self._spent = core_bytes(soon, self.order) > self._default_budget
         return coordinates
 
+    def _known_with_room(self, points: int) -> Memory:
+        before = self._known.memory
+        known = self._known.with_room(points, self.subspace.size, self.rows + points)
+        if known is not before:
+            self._plan, self._scratch = Sweep.of(known, self._plan.first_users), Scratch.of(known)
+        return known
+
     def _check_budget(self, size: int) -> None:
         entries = self._count * (self._count + self.rows + 2 * size)
-        needed = core_bytes(size, self.order) + GROWING_ENTRY * entries
+        own = self.archive.memory
+        recalled = own.factor.nbytes + 2 * own.responses.nbytes
+        needed = core_bytes(size, self.order) + GROWING_ENTRY * entries + recalled
         if needed > self.memory_limit:
             raise MemoryError(
                 f"lazy noise has explored {size} dimensions at order {self.order} and outgrows "

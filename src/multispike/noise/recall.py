@@ -8,6 +8,7 @@ Any subset of the points gives a valid answer. Estimators are orthogonal, so fro
 points tell little about another, and each looks at its own latest alone.
 """
 
+import math
 from abc import abstractmethod
 
 import numpy as np
@@ -20,6 +21,7 @@ from multispike.noise.protocol import Noise
 from multispike.support.arrays import Array
 
 GROWING_ENTRY = 12  # bytes for a float64 in an array with room to grow
+_FORGOTTEN = 10  # tolerances: a point of the latest step misses less
 
 
 class RecallingNoise(Noise):
@@ -42,18 +44,23 @@ class RecallingNoise(Noise):
 
     def gradient(self, columns: Array) -> Array:
         gradient = self.blank(len(columns))
-        if due := self.recall(gradient, columns, strict=True):
+        if due := self.recall(gradient, columns, self.archive.memory.tolerance):
             self.explore(due)
-            return RecallingNoise.observe(self, columns)
+            gradient = self.blank(len(columns))
+            self.recall(gradient, columns, math.inf)
         return gradient
 
     def observe(self, columns: Array) -> Array:
-        gradient = self.blank(len(columns))
-        self.recall(gradient, columns, strict=False)
-        return gradient
+        gradient, forgets = self.blank(len(columns)), self.archive.memory.window
+        most = (_FORGOTTEN * self.tolerance) ** 2 if forgets else math.inf
+        return self.look_up(columns) if self.recall(gradient, columns, most) else gradient
+
+    def look_up(self, columns: Array) -> Array:
+        """`observe`, for a point that has left its estimator's window or was another's."""
+        raise TypeError(f"{type(self).__name__} must not forget points")
 
     def blank(self, count: int) -> Array:
         return np.zeros((count, whole_lanes(self.rows)))
 
-    def recall(self, gradient: Array, columns: Array, *, strict: bool) -> int:
-        return recall.recall(gradient, columns, self.memory_for(len(columns)), strict)
+    def recall(self, gradient: Array, columns: Array, most: float) -> int:
+        return recall.recall(gradient, columns, self.memory_for(len(columns)), most)

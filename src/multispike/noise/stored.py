@@ -41,9 +41,11 @@ class StoredNoise(RecallingNoise):
         return self.observe(columns)
 
     def observe(self, columns: Array) -> Array:
-        if not self._basis:
-            return super().observe(columns)
-        return self.scale * self._basis.coordinates(self.form.gradient(self.lift(columns)))
+        return self.look_up(columns) if self._basis else super().observe(columns)
+
+    def look_up(self, columns: Array) -> Array:
+        gradients = self.form.gradient(self.lift(columns))
+        return self.scale * (self._basis or self.frame).coordinates(gradients)
 
     def magnitudes(self, width: int) -> Array:
         spread_out = np.arange(width) >= (self.frame.size if self._basis else width)

@@ -138,10 +138,11 @@ def _schedule(
 def _drawn_noise(model: Model, options: Options, seed: int, rows: int) -> Noise:
     if options.noise in ("none", "fresh"):
         return (NoNoise if options.noise == "none" else FreshNoise)(model.dimension, rows)
-    budget = (starts.stream(seed, Stream.NOISE), options.noise_tolerance, options.memory_limit)
+    rng, rough = starts.stream(seed, Stream.NOISE), options.method.random
+    settings = rows, rng, options.noise_tolerance, options.memory_limit, rough
     if options.noise == "lazy":
-        return LazyNoise(model.dimension, model.order, model.rank, rows, *budget)
-    return AsymptoticNoise(model.dimension, model.order, rows, *budget, options.method.random)
+        return LazyNoise(model.dimension, model.order, model.rank, *settings)
+    return AsymptoticNoise(model.dimension, model.order, *settings)
 
 
 def _whole_tensor(
