@@ -3,6 +3,7 @@
 A case makes, for a size, the work and a function of its result that times its peer or limit.
 """
 
+import dataclasses
 import functools
 import json
 import sys
@@ -57,6 +58,31 @@ def drawn(noise, order, rank, dimension):
     )
 
 
+def variant(changes, dimension):
+    """A default run of a general model, against the plain one of its order."""
+    plain = model_of(dimension, changes.get("order", 3), 3)[0]
+    general = dataclasses.replace(plain, **{"weights": None} | changes)
+    run = functools.partial(ms.ensemble, seeds=range(SEED, SEED + 5), workers=1)
+    return lambda: run(general), against(lambda: run(plain))
+
+
+def stepping(method, noise, dimension, steps):
+    model, options = model_of(dimension, 3, 2)
+    options["t_end"] = steps * getattr(method, "step", 1)
+    work = functools.partial(ms.simulate, model, noise=noise, **options)
+    if noise == "fresh":  # each step draws about a dozen normals
+        return lambda: work(method=method), against(lambda: RNG.standard_normal(12 * steps))
+    return lambda: work(method=method), against(work)
+
+
+def sweeping(seeds):
+    from multispike.support.resources import usable_threads
+
+    grid = {"dimension": [3e4, 3e7], "order": 4, "snrs": [2.5, 1.3], "samples": ["N^2/7", "7 N^2"]}
+    work = functools.partial(ms.sweep, seeds=seeds, **grid)
+    return work, lambda _: timed(lambda: work(workers=1))[0] / usable_threads(None)
+
+
 def ensemble(seeds):
     from multispike.support.resources import usable_threads
 
@@ -66,12 +92,12 @@ def ensemble(seeds):
     ), lambda _: timed(lambda: work(seeds, workers=1))[0] / usable_threads(None)
 
 
-def fit(order, dimension):
+def fit(order, rank, dimension):
     spikes = ms.sample_stiefel(dimension, 4, seed=SEED) / dimension**0.5
     powers = sum(functools.reduce(np.multiply.outer, [each] * order) for each in spikes.T)
     tensor = dimension ** (order / 4) * 4 * powers + RNG.standard_normal(powers.shape)
     unfolding = tensor.reshape(dimension, -1)
-    return lambda: ms.fit(tensor, 4, device="cpu"), against(lambda: unfolding @ unfolding.T)
+    return lambda: ms.fit(tensor, rank, device="cpu"), against(lambda: unfolding @ unfolding.T)
 
 
 def descent(dimension, students):
@@ -188,9 +214,41 @@ CASES = {
         )
         for order, rank in shapes
     },
+    **{
+        f"{name}; N": (functools.partial(variant, changes), (7 * 10**4, 7 * 10**8), "plain spikes")
+        for name, changes in (
+            ("overlapping spikes", {"spike_overlaps": 0.7 * np.eye(3) + 0.3}),
+            ("five estimators", {"weights": (2.5, 2, 1.7, 1.5, 1.3)}),
+            ("tied spikes, p = 2", {"order": 2, "snrs": (2.5, 2.5, 1.3)}),
+        )
+    },
+    **{
+        f"{method.name}, {noise}, N = {dimension:g}; steps": (
+            functools.partial(stepping, method, noise, dimension),
+            (steps, 10 * steps),
+            "drawing the normals" if noise == "fresh" else "the flow",
+        )
+        for method, noise, dimension, steps in (
+            (ms.GradientDescent(0.03), "lazy", 7 * 10**4, 3000),
+            (ms.Langevin(0.2, step=0.03), "stored", 130, 700),
+            (ms.Langevin(0.2, step=0.03), "asymptotic", 7 * 10**4, 100),
+            (ms.OnlineSGD(0.003), "fresh", 7 * 10**5, 3 * 10**5),
+            (ms.PowerIteration(), "lazy", 7 * 10**4, 13),
+        )
+    },
+    "sweep; seeds": (sweeping, (10, 100), "one core's time over the cores"),
+    "fit, p = 3, rank chosen; N": (
+        functools.partial(fit, 3, None),
+        (190, 410),
+        "the unfolding's Gram matrix",
+    ),
     "ensemble; seeds": (ensemble, (25, 250), "one core's time over the cores"),
-    "fit, p = 3, r = 4; N": (functools.partial(fit, 3), (190, 410), "the unfolding's Gram matrix"),
-    "fit, p = 4, r = 4; N": (functools.partial(fit, 4), (45, 80), "the unfolding's Gram matrix"),
+    "fit, p = 3, r = 4; N": (
+        functools.partial(fit, 3, 4),
+        (190, 410),
+        "the unfolding's Gram matrix",
+    ),
+    "fit, p = 4, r = 4; N": (functools.partial(fit, 4, 4), (45, 80), "the unfolding's Gram matrix"),
     "descend, d = 2; n": (functools.partial(descent, 2), (7, 70), "one exp per node and student"),
     "descend, d = 300; n": (
         functools.partial(descent, 300),

@@ -65,6 +65,13 @@ def _commands(scratch):
     yield "import multispike", python(""), "Python", [*PYTHON, "-c", ""]
     yield "multispike --help", [*MULTISPIKE, "--help"], "Python", [*PYTHON, "-c", ""]
     yield "multispike run", [*MULTISPIKE, "run", *model], "importing its libraries", python(IMPORTS)
+    sgd = ["--method", "online_sgd", "--step", "0.003", "--t-end", "3000"]
+    yield (
+        "multispike run, online SGD",
+        [*MULTISPIKE, "run", *model, *sgd],
+        "the API",
+        python(f"ms.simulate({same}, method=ms.OnlineSGD(0.003), t_end=3000)"),
+    )
     plot = ["--plot", scratch / "run.png", "--out", scratch / "run.npz"]
     yield (
         "multispike run --plot --out",
