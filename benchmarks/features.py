@@ -78,7 +78,12 @@ def stepping(method, noise, dimension, steps):
 def sweeping(seeds):
     from multispike.support.resources import usable_threads
 
-    grid = {"dimension": [3e4, 3e7], "order": 4, "snrs": [2.5, 1.3], "samples": ["0.15 N^2", "7 N^2"]}
+    grid = {
+        "dimension": [3e4, 3e7],
+        "order": 4,
+        "snrs": [2.5, 1.3],
+        "samples": ["0.15 N^2", "7 N^2"],
+    }
     work = functools.partial(ms.sweep, seeds=seeds, **grid)
     return work, lambda _: timed(lambda: work(workers=1))[0] / usable_threads(None)
 

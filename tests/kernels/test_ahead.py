@@ -1,5 +1,6 @@
 """The second process that shortens a first run."""
 
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -20,8 +21,8 @@ def test_it_starts_once_for_each_cache_and_succeeds(tmp_path, monkeypatch):
     monkeypatch.setattr(ahead, "cache_marker", lambda name: tmp_path / name)
     monkeypatch.setattr(ahead, "usable_threads", lambda _: 2)
     monkeypatch.setattr(stride, "stride", SimpleNamespace(overloads={}))
-    for _ in range(2):
-        ahead.begin(coupled=False)
-    (process,) = ahead._running
-    ahead.wait()
-    assert (process.returncode, ahead._running) == (0, [])
+    run, finished = subprocess.run, []
+    monkeypatch.setattr(subprocess, "run", lambda *a, **k: finished.append(run(*a, **k)))
+    first, second = (ahead.begin(coupled=False) for _ in range(2))
+    first.join()
+    assert (second, [each.returncode for each in finished]) == (None, [0])

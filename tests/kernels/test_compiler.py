@@ -2,10 +2,13 @@
 
 import gc
 import runpy
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from helpers import run_python
 from numba.core import caching
+
+from multispike.kernels import compiler
 
 SOURCE = """
 from multispike.kernels.compiler import elementwise, kernel
@@ -63,6 +66,16 @@ def test_a_wait_is_explained_once_and_leaves_the_collector_as_it_was(fresh, tmp_
     assert said == ["Compiling kernels. This takes some seconds, once.\n", ""]
     assert not fresh()
     assert (gc.isenabled(), bool(gc.get_freeze_count())) == (True, bool(frozen))
+
+
+def test_whoever_needs_a_kernel_waits_for_one_who_is_compiling_it(fresh, tmp_path):
+    double = runpy.run_path(str(tmp_path / "probe.py"), run_name=caching.__name__)["double"]
+    with ThreadPoolExecutor(1) as other:
+        with compiler._turn_to_compile("double"):
+            waiting = other.submit(double, 2)
+            with pytest.raises(TimeoutError):
+                waiting.result(timeout=1)
+        assert waiting.result() == 4
 
 
 def test_an_entry_saved_for_other_types_is_not_used(fresh, tmp_path):

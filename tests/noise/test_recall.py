@@ -44,10 +44,15 @@ def test_most_gradients_are_recalled_and_all_are_within_the_tolerance(rng, dimen
     assert order == 2 or noise.passes > noise.archive.memory.window + 10
 
 
-@pytest.mark.parametrize("kind", ["lazy", "stored"])
+@pytest.mark.parametrize("kind", ["lazy", "asymptotic", "stored"])
 def test_any_point_of_the_path_can_be_observed_in_any_row_and_nothing_changes(kind):
     def problem():
-        return ms.prepare(ms.Model(200, 3, (2, 1), 4), noise=kind, device="cpu", t_end=8)
+        return ms.prepare(
+            ms.Model(200 if kind == "stored" else 1000, 3, (2, 1), 4),
+            noise=kind,
+            device="cpu",
+            t_end=8,
+        )
 
     plain, probed = problem(), problem()
     start = widened(probed.start)
@@ -59,7 +64,7 @@ def test_any_point_of_the_path_can_be_observed_in_any_row_and_nothing_changes(ki
         np.testing.assert_allclose(again, widened(first, again.shape[1]), atol=2e-3)
 
     runs = ms.solve(plain), ms.solve(probed, probe)
-    assert runs[0].passes > 2 * probed.noise.archive.memory.window
+    assert runs[0].rows > 3 * probed.noise.archive.memory.window
     np.testing.assert_array_equal(runs[0].correlations, runs[1].correlations)
 
 

@@ -1,13 +1,10 @@
-"""What surrounds a step: checked arguments, the user's files, compiled kernels and a card."""
+"""What surrounds a step: checked arguments, the user's files and a card."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from numba import config
 
-from multispike.paper.steps import cards, start, warm_up
+from multispike.paper.steps import cards, start
 from multispike.paper.steps.entries import Step
 from multispike.paper.steps.ownership import refuse_foreign
 
@@ -16,7 +13,6 @@ from multispike.paper.steps.ownership import refuse_foreign
 def publish(tmp_path, monkeypatch):
     """Run a step that writes out/note.txt, and calls `meanwhile` when it has."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(warm_up, "warm_up", lambda: None)
 
     def run(meanwhile=lambda: None, on_gpu=False, **settings):
         def main(output: str, count: int) -> None:
@@ -63,25 +59,3 @@ def test_jobs_at_once_get_a_card_each(publish, monkeypatch):
     publish(on_gpu=True)
     publish()
     assert used == [0, 1, 0, 0]
-
-
-def test_one_job_compiles_while_the_others_wait(tmp_path, monkeypatch):
-    events = []
-
-    def compile_slowly():
-        time.sleep(0.1)
-        events.append("compiled")
-
-    def job(number):
-        settings = {"dimension": 4, "rank": 1, "seed": 0}
-        Step.START.run({}, {"output": str(tmp_path / f"{number}.npz")}, settings)
-
-    def work(output: str, dimension: int, rank: int, seed: int) -> None:
-        events.append("worked")
-
-    monkeypatch.setattr(start, "main", work)
-    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(warm_up, "use_every_kernel", compile_slowly)
-    with ThreadPoolExecutor(3) as pool:
-        list(pool.map(job, range(3)))
-    assert events == ["compiled", "worked", "worked", "worked"]

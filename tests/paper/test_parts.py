@@ -8,7 +8,6 @@ from helpers import ROOT
 from multispike.files.tables import load_tables
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.lazy import law
-from multispike.paper.steps import warm_up
 from multispike.paper.steps.config import parse_config
 from multispike.paper.steps.config_file import read_config
 from multispike.paper.steps.entries import Step
@@ -37,7 +36,6 @@ def test_a_study_in_parts_equals_the_whole(tmp_path, monkeypatch):
         step.run(job.inputs, {"output": path}, job.settings)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(warm_up, "warm_up", lambda: None)
     # The tables have twelve trials or six, so some parts get two and one gets none.
     plan, whole = plan_of(parts=7 / EFFORT), law.study(Lab(NAME, SEED, EFFORT))
     for path in parts_of(plan):

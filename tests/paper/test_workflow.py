@@ -14,7 +14,6 @@ import pytest
 from helpers import ROOT
 
 import multispike as ms
-from multispike.paper.steps.warm_up import use_every_kernel
 
 EXPERIMENT = """\ufeffruns:
   one: {dimension: 3e1, order: 3, snrs: [3, 2], samples: 1_000, noise: stored, t_end: 9}
@@ -54,7 +53,6 @@ def edit(path, old, new):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    use_every_kernel()  # so that the copy has compiled kernels
     folder = tmp_path_factory.mktemp("a project")
     for name in ("src", "workflow", "config", "profiles", "envs", "figures"):
         shutil.copytree(ROOT / name, folder / name)

@@ -1,13 +1,13 @@
 """Compile the flow's kernels in a second process, while the first is busy with the noise's.
 
-They meet in the cache. If the second fails, the first compiles them when it gets there.
+They meet in the cache. Whatever the second has not begun, the first compiles when it gets there.
 """
 
-import gc
 import os
 import subprocess
 import sys
 from contextlib import suppress
+from threading import Thread
 from typing import Any
 
 import numba
@@ -21,25 +21,27 @@ from multispike.kernels.recall import Memory, recall
 from multispike.kernels.recording import measure
 from multispike.support.resources import usable_threads
 
-_running: list[subprocess.Popen[bytes]] = []
 
-
-def begin(coupled: bool) -> None:
+def begin(coupled: bool) -> Thread | None:
     """Only the first process to use this version of the kernels does anything."""
     if stride.stride.overloads or not (marker := cache_marker("ahead")):
-        return
-    with suppress(OSError):
+        return None
+    try:
         marker.touch(exist_ok=False)
-        if usable_threads(None) > 1:
-            command = [sys.executable, "-P", "-m", __name__, *["coupled"] * coupled]
-            quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-            _running.append(subprocess.Popen(command, env=environment, **quiet))
+    except OSError:
+        return None
+    if usable_threads(None) == 1:
+        return None
+    minder = Thread(target=_run_second_process, args=[coupled], daemon=True)
+    minder.start()
+    return minder
 
 
-def wait() -> None:
-    with suppress(IndexError):
-        _running.pop().wait()
+def _run_second_process(coupled: bool) -> None:
+    command = [sys.executable, "-P", "-m", __name__, *["coupled"] * coupled]
+    quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with suppress(OSError):
+        subprocess.run(command, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, **quiet)
 
 
 def signatures(coupled: bool) -> dict[Any, tuple[Any, ...]]:
@@ -60,7 +62,5 @@ def signatures(coupled: bool) -> dict[Any, tuple[Any, ...]]:
 
 
 if __name__ == "__main__":
-    gc.disable()
     for kernel, signature in signatures("coupled" in sys.argv).items():
         kernel.compile(signature)
-    os._exit(0)  # the first process is waiting, and nothing here needs closing

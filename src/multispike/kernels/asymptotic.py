@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from multispike.kernels.compiler import kernel
 from multispike.kernels.lanes import smaller
-from multispike.kernels.linear import Index, clear, power, solve_transposed
-from multispike.kernels.recall import COSINES, LOADS, Memory, add_remembered, recall
+from multispike.kernels.linear import Index, power, solve_transposed
+from multispike.kernels.recall import COSINES, LOADS, Memory, add_remembered
 from multispike.support.arrays import Array
 
 
@@ -17,15 +17,18 @@ class Draws(NamedTuple):
     size: int
     first_axis: int
     memory_weight: float  # pN
-    scratch: Array  # two rows for each query, as wide as the triangle
 
 
 @kernel
-def add_memory_term(out: Array, queries: Array, memory: Memory, draws: Draws) -> None:
-    """out += pN·Σₖ aₖ·∇ψₖ(u) for queries just compared, where aₖ is the coefficient of u on ζₖ."""
+def add_field(out: Array, queries: Array, memory: Memory, draws: Draws, zeros: Array) -> None:
+    """out += Σₖ ψₖ(u)·ζₖ + pN·Σₖ aₖ·∇ψₖ(u), where aₖ is the coefficient of u on ζₖ.
+
+    The queries must have just been compared with the memory's points. `zeros` is scratch, with two
+    rows for each, as wide as the triangle.
+    """
     count, size = len(queries), memory.sizes[0]
-    coefficients, felt = draws.scratch[:count], draws.scratch[count : 2 * count]
-    clear(coefficients)
+    add_remembered(out, 1.0, memory.likeness[LOADS], memory.responses[0], memory.ends[0], size)
+    coefficients, felt = zeros[:count], zeros[count:]
     for k in range(Index(count)):
         for draw in range(Index(smaller(draws.size, queries.shape[1] - draws.first_axis))):
             coefficients[k, draw] = queries[k, Index(draws.first_axis) + draw]
@@ -39,20 +42,3 @@ def add_memory_term(out: Array, queries: Array, memory: Memory, draws: Draws) ->
             felt[k, point] *= power(memory.likeness[COSINES, k, point], memory.degree - 1)
     scale = draws.memory_weight * memory.degree
     add_remembered(out, scale, felt, memory.points[0], memory.ends[0], size)
-
-
-@kernel
-def recall_field(out: Array, queries: Array, memory: Memory, draws: Draws, most: float) -> int:
-    """As `recall`, for the whole field."""
-    due = recall(out, queries, memory, most)
-    if not due:
-        add_memory_term(out, queries, memory, draws)
-    return due
-
-
-@kernel
-def add_field(out: Array, queries: Array, memory: Memory, draws: Draws) -> None:
-    """The same for queries just compared."""
-    loads, size = memory.likeness[LOADS], memory.sizes[0]
-    add_remembered(out, 1.0, loads, memory.responses[0], memory.ends[0], size)
-    add_memory_term(out, queries, memory, draws)

@@ -6,7 +6,7 @@ import logging
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,7 @@ def pinned(compiled: Any) -> Callable[..., Any]:
 
     def call(*arguments: Any) -> Any:
         nonlocal entry
-        entry = entry or compiled._compile_for_args(*arguments)
+        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
         return entry(*arguments)
 
     return call
@@ -98,9 +98,21 @@ class _Kernel(CPUDispatcher):
     def _numba_type_(self) -> Any:
         return self.part._numba_type_
 
-    def _compile_for_args(self, *arguments: Any) -> Any:
-        with _without_collecting():
-            return super()._compile_for_args(*arguments)  # type: ignore[misc]
+    def compile(self, sig: Any) -> Any:
+        with _turn_to_compile(self.py_func.__name__), _without_collecting():
+            return super().compile(sig)
+
+
+@contextmanager
+def _turn_to_compile(name: str) -> Iterator[None]:
+    """Of the processes that need a kernel, one compiles it, and the others find it in the cache."""
+    with ExitStack() as held:
+        with suppress(OSError, ImportError):  # without locks, each compiles
+            import fcntl
+
+            if path := cache_marker(name):
+                fcntl.flock(held.enter_context(path.open("ab")), fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager

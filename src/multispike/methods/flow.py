@@ -39,7 +39,6 @@ class FlowStepper(Stepper):
         self._kernel = _KERNELS[self._coupled]
         gradient = self.noise.gradient(widened(course.start))
         start = widened(course.start, self.noise.rows)
-        ahead.wait()
         velocity = motion_at(start, gradient, self._terms).velocity
         push = objective.noise_weights[:, None] * gradient
         quickest = 1 / (max(objective.couplings.max(), np.abs(push).max()) or 1.0)

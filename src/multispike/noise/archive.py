@@ -68,9 +68,12 @@ def _enlarged(store: Array, zeros: Callable[..., Array], *shape: int) -> Array:
     return result
 
 
-def own_points(order: int, tolerance: float, early: float = 1) -> Archive:
-    """Each estimator's latest. At order 2 all keep all, since any may turn into any other."""
-    return Archive(order - 1, tolerance, _WINDOW if order > 2 else 0, early)
+def own_points(order: int, tolerance: float, *, early: float = 1, rough: bool = False) -> Archive:
+    """Each estimator's latest, which on a `rough` path tell nothing of the next.
+
+    At order 2 all keep all, since any may turn into any other.
+    """
+    return Archive(order - 1, tolerance, 1 if rough else _WINDOW if order > 2 else 0, early)
 
 
 def nothing_to_recall(queries: int) -> Memory:

@@ -4,6 +4,8 @@ Let ψₖ be the orthonormalised powers of the points met so far, ζₖ independ
 aₖ the coefficient of u on ζₖ. Up to terms that vanish as N grows,
 
     ∇f(u) = Σₖ ψₖ(u)·ζₖ + pN·Σₖ aₖ·∇ψₖ(u).
+
+That is linear in u^⊗(p−1), as a true gradient is, so recall applies to it.
 """
 
 import math
@@ -12,8 +14,8 @@ import numpy as np
 
 from multispike.kernels import asymptotic, recall
 from multispike.kernels.asymptotic import Draws
-from multispike.kernels.rows import aligned_zeros, with_room
-from multispike.noise.archive import Archive
+from multispike.kernels.rows import with_room
+from multispike.noise.archive import Archive, own_points
 from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.support.arrays import Array
 from multispike.support.resources import gigabytes
@@ -23,7 +25,7 @@ DIMENSIONS_PER_ESTIMATOR = 250  # about the axes that one opens by noise time 30
 FILLED = 0.8  # the share of the N axes that may be opened; beyond it the aₖ lose their meaning
 _NEARLY = 0.9
 _DEFAULT_ROWS = 4400  # what fits within the default memory_limit
-# A gradient costs the square of the number of points. This much takes some twenty seconds, and
+# Exploring costs the square of the number of points. This much takes some twenty seconds, and
 # beyond four estimators a default run may use more.
 _DEFAULT_WORK, _FEW_ESTIMATORS = 1e10, 4
 
@@ -45,59 +47,48 @@ class AsymptoticNoise(RecallingNoise):
         memory_limit: float,
         rough: bool = False,
     ) -> None:
-        super().__init__(dimension, order, rows, tolerance, Archive(order - 1, tolerance))
+        super().__init__(
+            dimension, order, rows, tolerance, own_points(order, tolerance, rough=rough)
+        )
+        self._known = Archive(order - 1, tolerance)  # all the points, with the ζₖ as responses
         self.rng, self.memory_limit, self.rough = rng, memory_limit, rough
-        self._work, self.count, empty = 0.0, 0, np.zeros((0, 0))
-        self.draws = Draws(empty, np.zeros(0, np.int64), 0, rows, 1.0 * order * dimension, empty)
-
-    def recollection(self, estimators: int) -> None:
-        """The memory term is no plain recall."""
-
-    def gradient(self, columns: Array) -> Array:
-        if not self.rough:
-            self._work += (self.count / max(len(columns) / _FEW_ESTIMATORS, 1)) ** 2
-            return super().gradient(columns)
-        self._add(columns, self.tolerance**2)
-        gradient = self.blank(len(columns))
-        asymptotic.add_field(gradient, columns, self.archive.memory, self._draws_for(columns))
-        return gradient
-
-    def recall(self, gradient: Array, columns: Array, most: float) -> int:
-        memory, draws = self.memory_for(len(columns)), self._draws_for(columns)
-        return asymptotic.recall_field(gradient, columns, memory, draws, most)
+        self._work, self.count, none = 0.0, 0, np.zeros(0, np.int64)
+        self.draws = Draws(np.zeros((0, 0)), none, 0, rows, 1.0 * order * dimension)
 
     def explore(self, due: int) -> None:
-        self._add(self.archive.memory.due[:due], -math.inf)
+        own, width = self.archive.memory, self.rows + due
+        points, known = own.due[:due], self._known.with_room(due, width, width)
+        self._work += (self.count / max(len(own.sizes) / _FEW_ESTIMATORS, 1)) ** 2
+        for point in range(self.count, recall.add_points(known, 0, points, width, known.jitter**2)):
+            draw = self.normal_vector(self.rng, math.sqrt(self.order))
+            known.responses[0, point, : len(draw)], self.count = draw, point + 1
+            self.draws.of_points[point] = self.draws.size - 1
+        recall.remember(self.memory_for(due), own.groups, points, self._field(points), self.rows)
+
+    def look_up(self, columns: Array) -> Array:
+        known = self._known.with_room(len(columns), self.rows, self.rows)
+        recall.compare(columns, (0, len(columns)), known, 0, 0, self.count)
+        return self._field(columns)
 
     def normal_vector(self, rng: np.random.Generator, scale: float = 1.0) -> Array:
         self._check_budget()
         vector = scale * super().normal_vector(rng)
-        triangle, of_points, size, first_axis, weight, scratch = self.draws
+        triangle, of_points, size, first_axis, weight = self.draws
         if size == min(triangle.shape):
             triangle = with_room(triangle, size + 1, size + 1)
             of_points = np.resize(of_points, len(triangle))
         triangle[size, : size + 1] = vector[first_axis:]
-        self.draws = Draws(triangle, of_points, size + 1, first_axis, weight, scratch)
+        self.draws = Draws(triangle, of_points, size + 1, first_axis, weight)
         return vector
 
     def nearly_spent(self) -> bool:
         crowded = self.rows > min(_NEARLY * FILLED * self.dimension, _DEFAULT_ROWS)
         return not self.rough and (crowded or self._work > _DEFAULT_WORK)
 
-    def _add(self, points: Array, least: float) -> None:
-        """Take those that miss more than `least`, and draw a ζ for each."""
-        width = self.rows + len(points)
-        memory = self.archive.with_room(len(points), width, width)
-        for point in range(self.count, recall.add_points(memory, 0, points, width, least)):
-            draw = self.normal_vector(self.rng, math.sqrt(self.order))
-            memory.responses[0, point, : len(draw)], self.count = draw, point + 1
-            self.draws.of_points[point] = self.draws.size - 1
-
-    def _draws_for(self, columns: Array) -> Draws:
-        shape = 2 * len(columns), self.draws.triangle.shape[1]
-        if self.draws.scratch.shape != shape:
-            self.draws = self.draws._replace(scratch=aligned_zeros(*shape))
-        return self.draws
+    def _field(self, points: Array) -> Array:
+        field, shape = self.blank(len(points)), (2 * len(points), self.draws.triangle.shape[1])
+        asymptotic.add_field(field, points, self._known.memory, self.draws, np.zeros(shape))
+        return field
 
     def _check_budget(self) -> None:
         if self.rows >= FILLED * self.dimension:

@@ -58,7 +58,7 @@ class LazyNoise(RecallingNoise):
         memory_limit: float,
         rough: bool = False,
     ) -> None:
-        own = Archive(order - 1, tolerance, window=1) if rough else own_points(order, tolerance)
+        own = own_points(order, tolerance, rough=rough)
         super().__init__(dimension, order, rows, tolerance, own)
         self.rng, self.memory_limit = rng, memory_limit
         self._default_budget = _DEFAULT_SHARE * max(memory_limit, _DEFAULT_LIMIT)

@@ -44,23 +44,23 @@ class RecallingNoise(Noise):
 
     def gradient(self, columns: Array) -> Array:
         gradient = self.blank(len(columns))
-        if due := self.recall(gradient, columns, self.archive.memory.tolerance):
+        if due := self._recall(gradient, columns, self.archive.memory.tolerance):
             self.explore(due)
             gradient = self.blank(len(columns))
-            self.recall(gradient, columns, math.inf)
+            self._recall(gradient, columns, math.inf)
         return gradient
 
     def observe(self, columns: Array) -> Array:
         gradient, forgets = self.blank(len(columns)), self.archive.memory.window
         most = (_FORGOTTEN * self.tolerance) ** 2 if forgets else math.inf
-        return self.look_up(columns) if self.recall(gradient, columns, most) else gradient
+        return self.look_up(columns) if self._recall(gradient, columns, most) else gradient
 
+    @abstractmethod
     def look_up(self, columns: Array) -> Array:
         """`observe`, for a point that has left its estimator's window or was another's."""
-        raise TypeError(f"{type(self).__name__} must not forget points")
 
     def blank(self, count: int) -> Array:
         return np.zeros((count, whole_lanes(self.rows)))
 
-    def recall(self, gradient: Array, columns: Array, most: float) -> int:
+    def _recall(self, gradient: Array, columns: Array, most: float) -> int:
         return recall.recall(gradient, columns, self.memory_for(len(columns)), most)

@@ -24,7 +24,7 @@ class StoredNoise(RecallingNoise):
 
     def __init__(self, form: Form, frame: Frame, tolerance: float, scale: float = 1.0) -> None:
         # A pass costs about the same for every column, so it takes those that will soon be due too.
-        archive = own_points(form.order, tolerance, _SOON_DUE)
+        archive = own_points(form.order, tolerance, early=_SOON_DUE)
         super().__init__(form.variables, form.order, frame.size, tolerance, archive)
         self.form, self.frame, self.scale = form, frame, scale
         self._basis: CompletedFrame | None = None

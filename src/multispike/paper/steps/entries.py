@@ -47,8 +47,6 @@ class Step(StrEnum):
         """Call `main`, if the arguments fit it. `guarded` is the outputs' folder, if that may also
         hold files of the user's."""
         main = validate_call(imported(self.module).main)
-        if self in _SIMULATING:
-            imported("paper.steps.warm_up").warm_up()  # loads Numba
         with ExitStack() as stack:
             if guarded:
                 stage = stack.enter_context(staging(Path(guarded)))
