@@ -64,7 +64,7 @@ def test_complete_starts_are_those_with_every_pair_due_in_time():
 
 
 def test_a_failure_costs_only_its_own_row(caplog):
-    table = ms.ensemble(FIGURE_1, 12, memory_limit=1.3e5, **OPTIONS)
+    table = ms.ensemble(FIGURE_1, 12, memory_limit=3e5, **OPTIONS)
     failed = table.outcome == "failed"
     assert 0 < failed.sum() < 12
     assert table.reason[failed].str.contains("memory_limit").all()

@@ -116,7 +116,7 @@ def solve_coupled(
     for i in range(rank):
         basis[i, i] = 1
     point = np.zeros((2 * size, padded(rank + size)))
-    span = extend_frame(basis, rank, rank + size, columns, 1e-14, point)
+    span = extend_frame(basis, rank, width, rank + size, columns, 1e-14, point)
     inside, force = coordinates(residual, basis, span), coordinates(motion.force, basis, span)
     noise = known_hessian(point[:size], coordinates(gradient, basis, span), span, terms.order)
     system = np.zeros((size * span, size * span + 1))

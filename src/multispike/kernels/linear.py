@@ -133,38 +133,41 @@ def add_product(
 
 
 @kernel
-def project_off(vectors: Array, frame: Array, first: int, end: int, along: Array) -> None:
+def project_off(
+    vectors: Array, frame: Array, first: int, end: int, reach: int, along: Array
+) -> None:
     """Take from each vector its part along the orthonormal frame[first:end], noted in `along`."""
     for block in range(first, end, _STREAMS):  # few enough to stay in cache for the second reading
         rows = block, smaller(block + _STREAMS, end)
-        fill_overlaps(along, vectors, frame, rows[0], rows[1], frame.shape[1])
-        add_product(vectors, -1.0, along, frame, rows, (0, frame.shape[1]))
+        fill_overlaps(along, vectors, frame, rows[0], rows[1], reach)
+        add_product(vectors, -1.0, along, frame, rows, (0, reach))
 
 
 @kernel
 def extend_frame(
-    frame: Array, size: int, most: int, vectors: Array, tolerance: float, along: Array
+    frame: Array, size: int, reach: int, most: int, vectors: Array, tolerance: float, along: Array
 ) -> int:
     """Append what each vector has beyond `tolerance` outside frame[:size]; return the new size.
 
     This is block Gram–Schmidt, done twice because most of each vector cancels. The first half of
-    the rows of `along` gets the vectors' coordinates, and the second is scratch.
+    the rows of `along` gets the vectors' coordinates, and the second is scratch. The frame and the
+    vectors are zero from entry `reach` on.
     """
     count = len(vectors)
     scratch = along[count:]
     for row in range(count):
         copy_row(frame, size + row, vectors, row, 1.0)
     for again in range(2):
-        project_off(frame[size : size + count], frame, 0, size, scratch if again else along)
+        project_off(frame[size : size + count], frame, 0, size, reach, scratch if again else along)
         end = size
         for row in range(size, size + count):
-            project_off(frame[row : row + 1], frame, size, end, scratch)
+            project_off(frame[row : row + 1], frame, size, end, reach, scratch)
             norm = math.sqrt(squared_norm(frame, row))
             if norm > (0.5 if again else tolerance) and end < most:
                 copy_row(frame, end, frame, row, 1 / norm)
                 end += 1
         count = end - size
-    fill_overlaps(along, vectors, frame, size, size + count, frame.shape[1])
+    fill_overlaps(along, vectors, frame, size, size + count, reach)
     return size + count
 
 

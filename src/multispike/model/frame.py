@@ -28,9 +28,8 @@ class Frame:
         count, self.reach = len(vectors), max(self.reach, vectors.shape[1])
         self._store = with_room(self._store, self.size + count, self.reach)
         along = np.zeros((2 * count, whole_lanes(self.size + count)))
-        self.size = linear.extend_frame(
-            self._store, self.size, self.dimension, np.ascontiguousarray(vectors), tolerance, along
-        )
+        shape, vectors = (self.size, self.reach, self.dimension), np.ascontiguousarray(vectors)
+        self.size = linear.extend_frame(self._store, *shape, vectors, tolerance, along)
         return along[:count]
 
     def coordinates(self, vectors: Array) -> Array:

@@ -14,6 +14,7 @@ from matplotlib.transforms import offset_copy
 from multispike.files.storage import Location
 from multispike.plots.finishing import finished
 from multispike.plots.style import COLOURS, DASHES, MARKERS, journal_style, panels
+from multispike.support.declarations import in_words
 
 _EVENTS = {
     "all_found": "Every spike",
@@ -81,7 +82,7 @@ def _text(value: object) -> str:
         first, *others = value.split(" ")
         if len(others) > 1 and set(others) == {first}:
             return f"{len(others) + 1}×{first}"
-        return value.replace("sgd", "SGD").replace("_", " ").replace("$", r"\$")
+        return in_words(value).replace("$", r"\$")
     return "" if pd.isna(value) else f"{value:g}"
 
 

@@ -18,6 +18,7 @@ from multispike.simulation.outcomes import Outcome, Recovery, Stop, is_trapped, 
 from multispike.simulation.restoring import restored_options, upgraded
 from multispike.simulation.summary import summary_of
 from multispike.support.arrays import Array
+from multispike.support.declarations import in_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -108,7 +109,7 @@ class Run:
             for name, value in method_settings(self.method).items()
             if isinstance(value, int | float)
         )
-        return ", ".join([self.method.name.replace("sgd", "SGD").replace("_", " "), *settings])
+        return ", ".join([in_words(self.method.name), *settings])
 
     def summary(self) -> str:
         """Predicted against recovered pairs, and the outcome, as a few lines."""

@@ -21,3 +21,8 @@ class Checked:
             if about and not (value is None and each.default is None):
                 checked = about["check"](each.name, value, *about["limits"])
                 object.__setattr__(self, each.name, checked)
+
+
+def in_words(name: str) -> str:
+    """A declared name, such as a method's, as people write it."""
+    return name.replace("sgd", "SGD").replace("_", " ")

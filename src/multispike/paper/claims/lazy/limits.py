@@ -15,6 +15,9 @@ from multispike.support.arrays import Array
 DIMENSION, FAULT = 1e12, "noise variance 20% too large"
 TIMES = 0.05 * 2 ** (np.arange(39) / 4)  # to 36
 STRENGTHS = np.array([0.25, 1, 2, 4, 8])  # Mλ², on both sides of the threshold 1/2
+# At Mλ² = 1, m grows like exp(0.18·t) from the start's part along the top eigenvector. That part is
+# normal, and too small for t = 90 in 3% of seeds. Each further 13 divides the share by ten.
+SETTLED = 180
 
 
 def energies(lab: Lab, order: int, variance: float = 1.0) -> Array:
@@ -37,7 +40,7 @@ def series(times: Array) -> Array:
 
 def overlaps(lab: Lab, variance: float = 1.0) -> Array:
     models = (Model(DIMENSION, 2, (1,), each / variance) for each in STRENGTHS)
-    runs = (simulate(model, seed=lab.seed(), times=[90]) for model in models)
+    runs = (simulate(model, seed=lab.seed(), times=[SETTLED]) for model in models)
     return np.array([run.correlations[-1, 0, 0] ** 2 for run in runs])
 
 
