@@ -25,6 +25,17 @@ def test_the_readme_says_what_the_claims_table_says():
     assert headline(pd.read_csv(ROOT / "figures/claims.csv")) in readme
 
 
+def test_the_readme_repeats_only_speeds_that_the_manual_has_measured():
+    readme, *pages = (
+        (ROOT / name).read_text(encoding="utf-8")
+        for name in ("README.md", "docs/performance.md", "docs/fitting.md")
+    )
+    figure = r"(?<![\d.])\d[\d.]*(?:×| [mµ]?s\b)"
+    quoted = set(re.findall(figure, readme.split("## Speed and limits")[1]))
+    assert quoted
+    assert quoted - set(re.findall(figure, "".join(pages))) == set()
+
+
 def test_the_manual_lists_every_option_and_public_name():
     api, keys = (
         (ROOT / name).read_text(encoding="utf-8") for name in ("docs/api.md", "config/README.md")
