@@ -29,6 +29,12 @@ def test_a_run_ends_alike_whether_or_not_its_path_is_kept(noise, end):
     assert any(np.isfinite(run.hitting_times).any() for run in runs)
 
 
+def test_steps_that_lengthen_quickly_end_a_stride():
+    model = ms.Model(10, 4, (1,), 1)
+    for start in (0.0, 0.999999):
+        assert_same_end(model, noise="none", start_correlations=[[start]], tolerance=1e-3)
+
+
 @pytest.mark.parametrize(
     ("module", "limits"),
     [(flow, {"_DEFAULT_EVALUATIONS": 77}), (lazy, {"_DEFAULT_SHARE": 2e-5})],

@@ -63,6 +63,7 @@ def test_any_point_of_the_path_can_be_observed_in_any_row_and_nothing_changes(ki
         again = probed.noise.observe(widened(start[::-1]))[::-1]
         np.testing.assert_allclose(again, widened(first, again.shape[1]), atol=2e-3)
 
+    probe()
     runs = ms.solve(plain), ms.solve(probed, probe)
     assert runs[0].rows > 3 * probed.noise.archive.memory.window
     np.testing.assert_array_equal(runs[0].correlations, runs[1].correlations)
