@@ -1,6 +1,7 @@
 """The second process that shortens a first run."""
 
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -21,6 +22,7 @@ def test_it_starts_once_for_each_cache_and_succeeds(tmp_path, monkeypatch):
     monkeypatch.setattr(ahead, "cache_marker", lambda name: tmp_path / name)
     monkeypatch.setattr(ahead, "usable_threads", lambda _: 2)
     monkeypatch.setattr(stride, "stride", SimpleNamespace(overloads={}))
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # scripts add such entries
     run, finished = subprocess.run, []
     monkeypatch.setattr(subprocess, "run", lambda *a, **k: finished.append(run(*a, **k)))
     first, second = (ahead.begin(coupled=False) for _ in range(2))

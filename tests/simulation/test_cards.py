@@ -10,6 +10,7 @@ from multispike.simulation import workers
 
 STAND_IN = """
 import os, types
+from multispike.kernels.rows import widened
 from multispike.tensors import form, gpu
 
 FREE, current = [2e9, 1e5, 1e9], 0
@@ -25,9 +26,13 @@ class Device:
     def __exit__(self, *_):
         Device(self.before).use()
 
+class Form(form.CpuForm):
+    def gradient(self, points):  # as wide as whole tiles
+        return widened(super().gradient(points), 48)
+
 cuda = types.SimpleNamespace(Device=Device, runtime=types.SimpleNamespace(getDeviceCount=lambda: 3))
 get_default_memory_pool = lambda: types.SimpleNamespace(free_all_blocks=int, free_bytes=int)
-gpu.GpuForm, gpu.gpu_name = form.CpuForm, lambda: f"{current} {os.getpid()}"
+gpu.GpuForm, gpu.gpu_name = Form, lambda: f"{current} {os.getpid()}"
 """
 ENSEMBLE = """
 import cupy, multispike as ms

@@ -9,7 +9,7 @@ asymptotic.limits:
         energy: {title: Threshold energy, xlabel: order $p$, ylabel: $H_0/N$}
 
 asymptotic.ensembles:
-  seconds: 45
+  seconds: 25
   parts: 2
   figures:
     asymptotic_against_lazy:

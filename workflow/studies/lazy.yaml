@@ -1,5 +1,5 @@
 lazy.completion:
-  seconds: 30
+  seconds: 25
   figures:
     lazy_completion:
       caption: >-
@@ -33,7 +33,7 @@ lazy.limits:
         overlap: {title: Spectral transition, xlabel: $M\lambda^2$, ylabel: $m^2$, xscale: log, xticks: [0.25, 0.5, 1, 2, 4, 8], xticklabels: [0.25, 0.5, 1, 2, 4, 8]}
 
 lazy.stored_against_lazy:
-  seconds: 50
+  seconds: 25
   parts: 2
   sweep: stored_against_lazy
   figures:

@@ -114,7 +114,7 @@ tensor.recovery:
         pairs: {title: Odd order, xlabel: number of pairs, ylabel: share of starts, xticks: [1, 2, 3], ylim: [0, 1], legend: upper left}
 
 tensor.trapping:
-  seconds: 85
+  seconds: 30
   parts: 3
   figures:
     trapping:
@@ -136,7 +136,7 @@ tensor.propositions:
         time: {xlabel: dimension $N$, ylabel: 'mean of $\log_{10} (t/\sqrt{M})$', xscale: log, ylim: [-10, -2], legend: lower left}
 
 tensor.separation:
-  seconds: 50
+  seconds: 40
   parts: 2
   figures:
     separation:
@@ -150,7 +150,7 @@ tensor.separation:
         subspace: {title: Remark 1.8, xlabel: samples $M$, ylabel: smallest singular value of $m$, xscale: log}
 
 tensor.sample_complexity:
-  seconds: 25
+  seconds: 10
   sweep: sample_complexity
   figures:
     sample_complexity:
@@ -172,7 +172,7 @@ tensor.sample_complexity:
         undecided_3: {<<: *odd, title: "Undecided, $p$ = 3"}
 
 tensor.exponent_robustness:
-  seconds: 75
+  seconds: 40
   parts: 3
   figures:
     exponent_robustness:

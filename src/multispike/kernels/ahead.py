@@ -40,8 +40,9 @@ def begin(coupled: bool) -> Thread | None:
 def _run_second_process(coupled: bool) -> None:
     command = [sys.executable, "-P", "-m", __name__, *["coupled"] * coupled]
     quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    paths = {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     with suppress(OSError):
-        subprocess.run(command, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, **quiet)
+        subprocess.run(command, env=os.environ | paths, **quiet)
 
 
 def signatures(coupled: bool) -> dict[Any, tuple[Any, ...]]:
