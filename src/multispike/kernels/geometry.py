@@ -7,11 +7,9 @@ are padded too. Nothing here allocates, so that a chain of steps can run inside 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from multispike.kernels.compiler import inline, kernel
 from multispike.kernels.lanes import LANES, fma, larger, load, splat, store, total
-from multispike.kernels.linear import copy_row, power, width_of
+from multispike.kernels.linear import Index, copy_row, power, width_of
 from multispike.support.arrays import Array
 
 _ORTHONORMAL = 1e-7  # one more iteration squares this
@@ -32,7 +30,7 @@ class Terms(NamedTuple):
 @inline
 def correlation(columns: Array, terms: Terms, spike: int, estimator: int) -> float:
     value = 0.0
-    for axis in range(np.uintp(terms.first_axes[spike]), np.uintp(spike + 1)):
+    for axis in range(Index(terms.first_axes[spike]), Index(spike + 1)):
         value += terms.spikes[spike, axis] * columns[estimator, axis]
     return value
 
@@ -69,7 +67,7 @@ def fill_force(force: Array, columns: Array, gradient: Array, terms: Terms) -> N
         _copy_row(force, j, gradient, j, -terms.noise_weights[j])
         for i in range(len(terms.couplings)):
             pull = terms.couplings[i, j] * power(correlation(columns, terms, i, j), terms.order - 1)
-            for axis in range(np.uintp(terms.first_axes[i]), np.uintp(i + 1)):
+            for axis in range(Index(terms.first_axes[i]), Index(i + 1)):
                 force[j, axis] += pull * terms.spikes[i, axis]
 
 

@@ -35,15 +35,12 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
-    array, offset = (
-        context.make_array(signature.args[0])(context, builder, arguments[0]),
-        arguments[1],
-    )
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    offset = arguments[1]
     if isinstance(signature.args[1], types.BaseTuple):
         offset, *indices = cgutils.unpack_tuple(builder, offset)
-        for index, size in zip(
-            indices, cgutils.unpack_tuple(builder, array.shape)[1:], strict=True
-        ):
+        sizes = cgutils.unpack_tuple(builder, array.shape)[1:]
+        for index, size in zip(indices, sizes, strict=True):
             offset = builder.add(builder.mul(offset, size), index)
     return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
 
@@ -156,20 +153,19 @@ def _choice(operation: Callable[..., Any]) -> Any:
 larger, smaller = _choice(_larger), _choice(_smaller)
 
 
-@intrinsic
-def as_float64(_: Any, lanes: Any) -> Any:
+def _conversion(dtype: types.Float, operation: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
+        return operation(builder, arguments[0], context.get_value_type(signature.return_type))
 
-    return Lanes(types.float64)(lanes), emit
+    @intrinsic
+    def convert(_: Any, lanes: Any) -> Any:
+        return Lanes(dtype)(lanes), emit
+
+    return convert
 
 
-@intrinsic
-def as_float32(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fptrunc(arguments[0], context.get_value_type(signature.return_type))
-
-    return Lanes(types.float32)(lanes), emit
+as_float64 = _conversion(types.float64, ir.IRBuilder.fpext)
+as_float32 = _conversion(types.float32, ir.IRBuilder.fptrunc)
 
 
 def _reduction(operation: Callable[..., Any]) -> Any:

@@ -177,7 +177,7 @@ def solve_lower(solution: Array, factor: Array, targets: Array, first: int, end:
 
     `solution` holds the earlier entries, and zeros after them.
     """
-    width_of(solution), width_of(factor)
+    width_of(solution), width_of(factor)  # refuses rows that are not padded
     for block in range(first, end, 4):
         a, b, c, d = rows = four_rows(block, end)
         for k in range(len(targets)):

@@ -11,6 +11,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from multispike.kernels.compiler import inline, kernel
+from multispike.kernels.linear import Index
 from multispike.support.arrays import Array
 
 
@@ -59,7 +60,7 @@ def weigh_fibres(values: Array, head: Array) -> None:
     while at < len(values):
         most, last = fibre_orderings(head)
         end, weight = at + head[-1], math.sqrt(most)
-        for k in range(np.uintp(at), np.uintp(end)):
+        for k in range(Index(at), Index(end)):
             values[k] *= weight
         values[end] *= math.sqrt(last)
         at = end + 1

@@ -15,7 +15,7 @@ from multispike.kernels.geometry import (
     retract,
     strength,
 )
-from multispike.kernels.linear import cholesky
+from multispike.kernels.linear import Index, cholesky
 from multispike.support.arrays import Array
 
 _VISIBLE_MOVE = 0.05  # a chain pauses when a correlation has moved this far, so plots show it
@@ -42,7 +42,7 @@ def move(
     fill_force(force, columns, gradient, terms)
     if rule.length < math.inf:
         for j in range(len(columns)):
-            for axis in range(np.uintp(force.shape[1])):
+            for axis in range(Index(force.shape[1])):
                 force[j, axis] = rule.length * force[j, axis] + rule.kick * kicks[j, axis]
         fill_symmetric(small, columns, force, -1.0)
         for j in range(len(columns)):

@@ -10,11 +10,11 @@ import numpy as np
 
 from multispike.kernels.compiler import inline, roomy_kernel
 from multispike.kernels.lanes import LANES, fma, load, prefetch, splat, store, total
+from multispike.kernels.linear import Index
 from multispike.kernels.monomials import advance, fibre_orderings, first_index
 from multispike.support.arrays import Array
 
 _READ_AHEAD = 512  # entries; enough to cover the latency of memory
-_index = np.uintp  # an index that cannot be negative needs no test, so its loop vectorises
 
 
 @inline
@@ -84,23 +84,23 @@ def fold(
         for j in range(top, end):
             if j == top or j % LANES == 0:  # a cache line holds the next columns too
                 bottom = min(j // LANES * LANES + LANES, end)
-                for k in range(_index(bottom)):
-                    for column in range(_index(j), _index(bottom)):
-                        pairs[column % _index(LANES), k] = entries[_index(at + k * size) + column]
+                for k in range(Index(bottom)):
+                    for column in range(Index(j), Index(bottom)):
+                        pairs[column % Index(LANES), k] = entries[Index(at + k * size) + column]
             squares[max(lead[0], j)] += add_mirrored(entries, at, size, j, pairs)
             for place in range(order - 2):
                 head[place] = lead[place]
             insert(head, order - 2, j)
-            band, next_row = _index(j % LANES), counts[order - 1, j] + j + 1
+            band, next_row = Index(j % LANES), counts[order - 1, j] + j + 1
             for place in range(order - 1):
                 base, low, high = stretch(head, place, counts)
-                for k in range(_index(low), _index(min(high, j + 1))):
-                    target = base + counts[_index(order - place), k]
+                for k in range(Index(low), Index(min(high, j + 1))):
+                    target = base + counts[Index(order - place), k]
                     prefetch(coefficients, target + next_row)
-                    coefficients[_index(target)] += pairs[band, k]
+                    coefficients[Index(target)] += pairs[band, k]
             base, _, high = stretch(head, order - 1, counts)
-            for k in range(_index(high)):
-                coefficients[_index(base) + k] += pairs[band, k]
+            for k in range(Index(high)):
+                coefficients[Index(base) + k] += pairs[band, k]
 
 
 @roomy_kernel
@@ -139,8 +139,8 @@ def copy_sorted(
         if falling:
             base, _, last = stretch(head, order - 1, counts)
             most, fewest = fibre_orderings(head)
-            for k in range(_index(last)):
-                coefficients[_index(base) + k] = most * entries[_index(at) + k]
+            for k in range(Index(last)):
+                coefficients[Index(base) + k] = most * entries[Index(at) + k]
             coefficients[base + last] = fewest * entries[at + last]
         place = order - 2
         while place and head[place] == size - 1:
@@ -157,8 +157,8 @@ def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
         head = heads[row]
         for place in range(order):
             base, low, high = stretch(head, place, counts)
-            for k in range(_index(low), _index(high)):
-                fibres[row, k] = coefficients[_index(base + counts[_index(order - place), k])]
+            for k in range(Index(low), Index(high)):
+                fibres[row, k] = coefficients[Index(base + counts[Index(order - place), k])]
     return fibres
 
 
@@ -178,8 +178,8 @@ def residual_powers(
     head, at, left = first_index(order - 1, first), counts[order, first], np.zeros(width)
     while head[0] < end:
         last, (most, fewest) = head[-1], fibre_orderings(head)
-        for k in range(_index(last)):
-            left[k] = coefficients[_index(at) + k]
+        for k in range(Index(last)):
+            left[k] = coefficients[Index(at) + k]
         left[last] = coefficients[at + last] * (most / fewest)
         for spike in range(len(weights)):
             factor = -most * weights[spike]

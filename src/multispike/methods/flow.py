@@ -69,8 +69,7 @@ class FlowStepper(Stepper):
             answered = self._answer(due)
             if self.noise.nearly_spent():
                 pause = pause[0], 0, leap
-        self.time, self.length, covered, self._steps, self.evaluations = self._progress.item()
-        self._check_evaluations()
+        covered = self._read_progress()
         return self._steps - before, covered
 
     def interpolate(self, back: float) -> Array:
@@ -90,7 +89,7 @@ class FlowStepper(Stepper):
         if due > 0:
             noise.explore(due)
         else:
-            self._check_evaluations()
+            self._read_progress()
         memory = noise.recollection(len(trial)) if self._recalls else None
         self._memory, self._recalls = memory or self._memory, memory is not None
         gradient = None if memory else noise.gradient(trial)
@@ -100,13 +99,15 @@ class FlowStepper(Stepper):
             self._flow.gradient[:, : gradient.shape[1]] = gradient
         return due > 0 or not memory
 
-    def _check_evaluations(self) -> None:
-        time, *_, evaluations = self._progress.item()
-        if evaluations > MOST_EVALUATIONS:
+    def _read_progress(self) -> float:
+        """The time that this stride has covered. Raises if the solver has had its evaluations."""
+        self.time, self.length, covered, self._steps, self.evaluations = self._progress.item()
+        if self.evaluations > MOST_EVALUATIONS:
             raise SolverError(
-                f"the solver gave up at t = {time:.6g}, after {MOST_EVALUATIONS} "
+                f"the solver gave up at t = {self.time:.6g}, after {MOST_EVALUATIONS} "
                 "evaluations: shorten the run or raise tolerance"
             )
+        return float(covered)
 
     def _widen(self) -> None:
         """New axes have been zero so far, so the step under way goes on unharmed."""

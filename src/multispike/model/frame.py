@@ -34,10 +34,8 @@ class Frame:
 
     def coordinates(self, vectors: Array) -> Array:
         """Coordinates in the frame of padded rows."""
-        result, vectors = (
-            np.zeros((len(vectors), whole_lanes(self.size))),
-            np.ascontiguousarray(vectors),
-        )
+        vectors = np.ascontiguousarray(vectors)
+        result = np.zeros((len(vectors), whole_lanes(self.size)))
         linear.fill_overlaps(result, vectors, self._store, 0, self.size, self.reach)
         return result
 
