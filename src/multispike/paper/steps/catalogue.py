@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-_FAMILIES = ("tensor", "thresholds", "mixtures", "lazy", "asymptotic")
+_FAMILIES = ("tensor", "critical", "thresholds", "mixtures", "lazy", "asymptotic")
 
 
 def read_catalogue(folder: Path) -> dict[str, Any]:
