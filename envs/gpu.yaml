@@ -16,4 +16,5 @@ dependencies:
   - tabulate >=0.9
   - threadpoolctl >=3.5
   - tqdm >=4.66
+  - typst-py >=0.15
   - cupy >=14
