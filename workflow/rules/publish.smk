@@ -128,7 +128,7 @@ rule gallery:
         step=step(Step.GALLERY),
         guarded=GUARDED,
         settings={
-            "captions": {name: each["caption"] for name, each in FIGURES.items()},
+            "figures": FIGURES,
             "config": config,
         },
     script:

@@ -1,7 +1,8 @@
 """The studies under `multispike.paper.claims`, in the order of the claims table.
 
-Each entry of a file in workflow/studies has a study's figures, whose panels take Matplotlib's axis
-settings; see `multispike.plots.sheets`. It may also have:
+Each entry of a file in workflow/studies has a study's figures. A figure has a `title` in words, the
+`question` that it answers, a `caption`, and `panels`, which take Matplotlib's axis settings; see
+`multispike.plots.sheets`. An entry may also have:
 
 - `sweep`: the configuration's sweep whose table the study takes;
 - `parts`: how many jobs share its `trials`, at an effort of one;
@@ -14,6 +15,15 @@ from typing import Any
 import yaml
 
 _FAMILIES = ("tensor", "critical", "thresholds", "mixtures", "lazy", "asymptotic")
+# The gallery's headings, in its order.
+QUESTIONS = (
+    "Which spikes are found, and when?",
+    "How many samples are needed?",
+    "Where does a run start?",
+    "Do the proofs' steps hold?",
+    "How do over-parameterised mixtures converge?",
+    "Can the simulator be trusted?",
+)
 
 
 def read_catalogue(folder: Path) -> dict[str, Any]:

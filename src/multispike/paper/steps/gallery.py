@@ -5,6 +5,37 @@ from pathlib import Path
 from typing import Any
 
 from multispike.files import storage
+from multispike.paper.steps.catalogue import QUESTIONS
+
+_RUN_TITLES = {
+    "figure1": "Figure 1: the spikes are found one after another",
+    "figure2": "Figure 2: a weak spike is lost in the noise",
+}
+_OPENING = (
+    "# Figures\n\nThe workflow writes every file in this folder. [claims.md](claims.md) says "
+    "what holds. [exponents.md](exponents.md) has the sample complexity of the flow, and "
+    "[thresholds.md](thresholds.md) that of five methods. Error bars are "
+    "those of the claims table, about four standard errors, unless a caption says otherwise.\n"
+)
+
+
+def _entry(name: str, figure: dict[str, Any]) -> str:
+    title = figure.get("title", name)
+    return (
+        f"### {title}\n\n![{title}]({name}.png)\n\n{figure['caption'].strip()} "
+        f"([PDF]({name}.pdf), [numbers]({name}.csv))\n"
+    )
+
+
+def gallery_page(figures: dict[str, dict[str, Any]]) -> str:
+    """Each figure under the question that it answers."""
+    entries: dict[str, list[str]] = {question: [] for question in QUESTIONS}
+    for name, figure in figures.items():
+        entries[figure.get("question", QUESTIONS[-1])].append(_entry(name, figure))
+    sections = [
+        f"## {question}\n\n" + "\n".join(each) for question, each in entries.items() if each
+    ]
+    return "\n".join([_OPENING, *sections])
 
 
 def main(
@@ -12,25 +43,18 @@ def main(
     record: str,
     written: list[str],
     raw: list[str],
-    captions: dict[str, str],
+    figures: dict[str, dict[str, Any]],
     config: dict[str, Any],
 ) -> None:
-    captions = {
-        Path(path).stem: Path(path).read_text(encoding="utf-8") for path in written
-    } | captions
-    sections = [
-        f"## {name}\n\n![{name}]({name}.png)\n\n{caption.strip()} "
-        f"([PDF]({name}.pdf), [numbers]({name}.csv))\n"
-        for name, caption in captions.items()
-    ]
-    opening = (
-        "# Figures\n\nThe workflow writes every file in this folder. [claims.md](claims.md) says "
-        "what holds. [exponents.md](exponents.md) has the sample complexity of the flow, and "
-        "[thresholds.md](thresholds.md) that of five methods. Error bars are "
-        "those of the claims table, about four standard errors, unless a caption says otherwise. "
-        "Points that would hide each other are moved apart sideways.\n"
-    )
-    storage.write_text(page, "\n".join([opening, *sections]))
+    runs = {
+        path.stem: {
+            "title": _RUN_TITLES[path.stem],
+            "question": QUESTIONS[0],
+            "caption": path.read_text(encoding="utf-8"),
+        }
+        for path in map(Path, written)
+    }
+    storage.write_text(page, gallery_page(runs | figures))
     devices, software = set(), []
     for _, fields in map(storage.read, raw):
         devices |= {fields.get("device", "cpu"), *map(str, fields.get("runs.device", []))}
