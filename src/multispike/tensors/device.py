@@ -1,32 +1,35 @@
 """Choose where a stored tensor lives, and check that it fits before allocating it."""
 
 import functools
-import logging
 
 from multispike.kernels.monomials import monomial_count
 from multispike.support.resources import gigabytes, require_memory
-from multispike.tensors import gpu
+from multispike.tensors import cards, form, gpu
+from multispike.tensors.cards import CardFaultError, CardFullError, say_once
 from multispike.tensors.form import CpuForm, Form, packed_size
 
 _BEYOND_ANY_MACHINE = 10**14  # bytes; above this, padding is not worth counting
-_WORTH_A_GPU = 2**26  # bytes; below this, installing CuPy would save little
+_WORTH_INSTALLING = 2**26  # bytes; below this, installing CuPy would save little
 
 
-@functools.cache
-def _say_once(reason: str) -> None:
-    logging.getLogger("multispike").warning("Using the CPU: %s.", reason)
-
-
-def _has_gpu(device: str, size: int) -> bool:
-    """Whether a GPU is wanted and works, for a tensor of `size` bytes."""
-    if device == "cpu":
+@functools.lru_cache(maxsize=4096)
+def wants_gpu(dimension: int, order: int, device: str) -> bool:
+    """Whether such a tensor goes to a GPU if one serves. For "auto", a pass must be quicker there."""
+    if device != "auto":
+        return device == "gpu"
+    if 4 * monomial_count(dimension, order) > _BEYOND_ANY_MACHINE:
         return False
-    problem = gpu.gpu_problem()
-    if problem and device == "gpu":
-        raise ValueError(f'device="gpu" needs a working GPU, but {problem}: use device="cpu"')
-    if problem and (problem != gpu.NOT_INSTALLED or size >= _WORTH_A_GPU):
-        _say_once(problem)
-    return not problem
+    return gpu.pass_cost(dimension, order) < form.pass_cost(dimension, order)
+
+
+def require_gpu() -> None:
+    """Refuse device="gpu" if no card works."""
+    if problem := gpu.gpu_problem():
+        raise _refusal(problem)
+
+
+def _refusal(problem: object) -> CardFaultError:
+    return CardFaultError(f'device="gpu" needs a working GPU, but {problem}: use device="cpu"')
 
 
 def empty_form(
@@ -38,12 +41,24 @@ def empty_form(
     bare = 4 * monomial_count(dimension, order)
     if bare > _BEYOND_ANY_MACHINE:
         require_memory(what, bare, remedy)
-    if _has_gpu(device, bare):
-        needed, free = gpu.tile_bytes(dimension, order) + given * bare, gpu.free_bytes()
-        if needed <= free or device == "gpu":
-            require_memory(f"{what} on the GPU", needed, remedy, free)
-            return gpu.GpuForm(order, dimension), gpu.gpu_name()
-        _say_once(f"{what} needs {gigabytes(needed)} and the GPU has {gigabytes(free)} free")
+    if wants_gpu(dimension, order, device):
+        needed = gpu.tile_bytes(dimension, order) + given * bare
+        try:
+            on_card = gpu.form_on_a_card(order, dimension, needed, insist=device == "gpu")
+        except CardFullError as error:
+            lack = f"{what} on the GPU needs {gigabytes(needed)}"
+            if device == "gpu":
+                raise CardFullError(f"{lack}, but {error}: {remedy}") from error
+            say_once(f"Using the CPU: {lack}, which no card has free.")
+        except CardFaultError as error:
+            if device == "gpu":
+                raise _refusal(error) from error
+            if str(error) != cards.NOT_INSTALLED or bare >= _WORTH_INSTALLING:
+                say_once(f"Using the CPU: {error}.")
+        else:
+            for card, fault in cards.faults.items():
+                say_once(f"Not using GPU {card}: {fault}.")
+            return on_card, gpu.gpu_name()
     scratch = 16 * threads * monomial_count(dimension, order - 1)
     require_memory(what, 4 * packed_size(dimension, order) + scratch, remedy)
     return CpuForm(order, dimension, threads), "cpu"

@@ -39,6 +39,11 @@ class Form(Protocol):
         """The gradient at each padded row of `points`, in one pass, to float32 accuracy."""
 
 
+def pass_cost(variables: int, order: int) -> float:
+    """`Form.cost` on the CPU."""
+    return 1e5 + monomial_count(variables, order) / 2
+
+
 @functools.lru_cache(maxsize=4096)
 def packed_size(variables: int, order: int) -> int:
     """Entries of a packed form, padding included."""
@@ -74,7 +79,7 @@ class CpuForm:
 
     @property
     def cost(self) -> float:
-        return 1e5 + monomial_count(self.variables, self.order) / 2
+        return pass_cost(self.variables, self.order)
 
     def draw(self, key: int) -> None:
         self._fill(functools.partial(gaussian_coefficients, key, self.order))

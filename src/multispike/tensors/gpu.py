@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,15 @@ import numpy as np
 
 from multispike.kernels.monomials import monomial_count
 from multispike.support.arrays import Array
+from multispike.support.resources import gigabytes
+from multispike.tensors import cards
+from multispike.tensors.cards import CardError, CardFaultError, CardFullError
 
 SOURCE = Path(__file__).with_suffix(".cu").read_text(encoding="utf-8")
 MOST_POINTS = 4  # per launch; more would spill registers
-NOT_INSTALLED = "CuPy is not installed (it comes with the extra cuda13 or cuda12)"
 _SIDE, _TILES_PER_RUN, _FRACTION_BITS = 16, 8, 40
+
+_living: "weakref.WeakSet[GpuForm]" = weakref.WeakSet()
 
 
 def compile_options(order: int, points: int) -> tuple[str, ...]:
@@ -27,24 +32,60 @@ def _kernel(name: str, order: int, points: int) -> Any:
     return cupy.RawModule(code=SOURCE, options=compile_options(order, points)).get_function(name)
 
 
-@functools.cache
 def gpu_problem() -> str | None:
-    """Why no GPU can be used, or None if one works."""
+    """Why no GPU can be used, or None if one works. That one is then the current card."""
+    try:
+        form_on_a_card(3, 1, 0, insist=True)
+    except CardError as error:
+        return str(error)
+    return None
+
+
+def form_on_a_card(order: int, variables: int, needed: int, *, insist: bool) -> "GpuForm":
+    """An empty form on the first card that works and has `needed` bytes free, or a `CardError`.
+
+    Cards that have failed before are left out, or with `insist` are tried last.
+    """
+    usable, rooms = cards.usable_cards(), []
+    sound = [card for card in usable if card not in cards.faults]
+    faulty = [card for card in usable if card in cards.faults]
+    # Whoever holds a form may hold other arrays beside it, which work only on the current card.
+    held = [each.card for each in _living if each.card == cards.current_card() in sound]
+    for card in held[:1] or sound + faulty * insist:
+        try:
+            cards.move_to(card)
+            _try_a_kernel(card)
+            with cards.watching(card):
+                free = free_bytes()
+            cards.faults.pop(card, None)
+            if needed <= free:
+                return GpuForm(order, variables)
+            rooms.append(free)
+        except CardFullError:
+            rooms.append(0)
+        except CardFaultError:
+            continue
+    if rooms:
+        raise CardFullError(f"only {gigabytes(max(rooms))} is free")
+    raise CardFaultError(cards.faults[usable[0]] if usable else cards.census()[1])
+
+
+@functools.cache
+def _try_a_kernel(card: int) -> None:
+    """On the current card. Only a success is cached."""
     try:
         GpuForm(3, 1).draw(0)
-    except Exception as error:  # CuPy has no common base for driver, library and compiler errors
-        if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
-            return NOT_INSTALLED
-        cause = error.__cause__ or error  # CuPy wraps a failed import in a banner of advice
-        reason = next(iter(str(cause).strip().splitlines()), type(cause).__name__)
-        return f"CuPy cannot run a kernel ({reason})"
-    return None
+    except CardError:
+        raise
+    except Exception as error:  # a library is missing, or the compiler does not know the card
+        cards.faults[card] = cards.fault_of(error)
+        raise CardFaultError(cards.faults[card]) from error
 
 
 def gpu_name() -> str:
     import cupy
 
-    return str(cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode())
+    return str(cupy.cuda.runtime.getDeviceProperties(cards.current_card())["name"].decode())
 
 
 def free_bytes() -> int:
@@ -61,6 +102,11 @@ def tile_bytes(variables: int, order: int) -> int:
         tile_bytes(size, 3) * monomial_count(variables - size + 1, order - 4)
         for size in range(1, variables + 1)
     )
+
+
+def pass_cost(variables: int, order: int) -> float:
+    """`Form.cost` on a GPU: a round trip, and a reading of the tiles."""
+    return 2e5 + tile_bytes(variables, order) / 1000
 
 
 def _ranks_within(counts: Array) -> Array:
@@ -86,34 +132,39 @@ def plan_runs(variables: int, order: int) -> Array:
 
 
 class GpuForm:
-    """The GPU's `Form`. Only points and gradients cross to the host."""
+    """The GPU's `Form`, on the current card. Only points and gradients cross to the host."""
 
     def __init__(self, order: int, variables: int) -> None:
         import cupy
 
         self.order, self.variables, self._cupy = order, variables, cupy
         self.width = -(-variables // _SIDE) * _SIDE
-        self.runs = cupy.asarray(plan_runs(variables, order))
-        self.tiles = cupy.empty(tile_bytes(variables, order) // 4, np.float32)
-        self.cost = 2e5 + self.tiles.size / 250
+        self.cost, self.card = pass_cost(variables, order), cards.current_card()
         self._buffers: dict[int, tuple[Array, Any, Any]] = {}
+        with cards.watching(self.card):
+            self.runs = cupy.asarray(plan_runs(variables, order))
+            self.tiles = cupy.empty(tile_bytes(variables, order) // 4, np.float32)
+        _living.add(self)
 
     def draw(self, key: int) -> None:
-        self._fill(np.uintp(0), key)
+        with cards.watching(self.card):
+            self._fill(np.uintp(0), key)
 
     def load(self, coefficients: Array) -> None:
-        self._fill(self._cupy.asarray(coefficients.astype(np.float32)), 0)
+        with cards.watching(self.card):
+            self._fill(self._cupy.asarray(coefficients.astype(np.float32)), 0)
 
     def gradient(self, points: Array) -> Array:
-        if len(points) not in self._buffers:
-            host = np.zeros((len(points), self.width), np.float32)
-            sums = self._cupy.empty(host.shape, np.int64)
-            self._buffers[len(points)] = host, self._cupy.asarray(host), sums
-        host, device, sums = self._buffers[len(points)]
-        host[:, : self.variables] = points[:, : self.variables]
-        device.set(host)
-        self.launch(device, sums)
-        return sums.get() * 2.0**-_FRACTION_BITS
+        with cards.watching(self.card):
+            if len(points) not in self._buffers:
+                host = np.zeros((len(points), self.width), np.float32)
+                sums = self._cupy.empty(host.shape, np.int64)
+                self._buffers[len(points)] = host, self._cupy.asarray(host), sums
+            host, device, sums = self._buffers[len(points)]
+            host[:, : self.variables] = points[:, : self.variables]
+            device.set(host)
+            self.launch(device, sums)
+            return sums.get() * 2.0**-_FRACTION_BITS
 
     def launch(self, points: Any, sums: Any) -> None:
         """Queue the gradient of device rows of `width` floats, as 64-bit fixed point in `sums`."""

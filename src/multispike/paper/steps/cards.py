@@ -12,8 +12,11 @@ _LOCKS = Path(".snakemake/cards")
 
 @contextmanager
 def own_card() -> Iterator[None]:
-    """Use the first card that no other job holds. With more jobs than cards, they share evenly."""
-    if len(usable := cards.usable_cards()) < 2:  # as under SLURM, which hands out cards itself
+    """Use the first card that no other job holds. With more jobs than cards, they share evenly.
+
+    If that card is full or faulty the job turns to the others, from the last, which jobs take last.
+    """
+    if (count := cards.census()[0]) < 2:  # as under SLURM, which hands out cards itself
         yield
         return
     import fcntl  # absent on Windows
@@ -25,6 +28,7 @@ def own_card() -> Iterator[None]:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
-            cards.keep_to(usable[turn % len(usable)])
+            own = turn % count
+            cards.keep_to(own, *(card for card in reversed(range(count)) if card != own))
             yield
             return
