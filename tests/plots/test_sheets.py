@@ -1,4 +1,4 @@
-"""No series of a sheet hides another, and none moves without need."""
+"""A sheet puts every point where its numbers say, and names every series."""
 
 import numpy as np
 import pytest
@@ -7,36 +7,45 @@ from multispike.paper.claims.estimates import Estimate
 from multispike.paper.claims.series import band, curve, stacked
 from multispike.plots.sheets import plot_sheet
 
-X = [1, 10, 100]
+X, Y = [1, 10, 100], [0.2, 0.5, 1]
 
 
-def drawn(*parts):
-    (axes,) = plot_sheet(stacked(*parts), {"one": {"xscale": "log"}}).axes
-    axes.figure.draw_without_rendering()
-    return axes.lines
+def line(panel, name):
+    return curve(panel, name, X, Y, tolerance=0)
 
 
-def places(lines):
-    """Of each line's first point, across the page, in points."""
-    pixels = [line.get_transform().transform(line.get_xydata())[0, 0] for line in lines]
-    return np.array(pixels) * 72 / lines[0].figure.dpi
+def named(figure):
+    legends = [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]
+    return sorted(text.get_text() for legend in legends for text in legend.get_texts())
 
 
-@pytest.mark.parametrize("kind", ["dots", "steps"])
-def test_equal_series_are_a_marker_apart_and_keep_their_numbers(kind):
-    lines = drawn(*(curve("one", f"{kind}: {name}", X, [1, 2, 3], tolerance=0) for name in "abc"))
-    assert np.diff(np.sort(places(lines))).min() >= lines[0].get_markersize()
-    assert all(list(line.get_xdata()) == X for line in lines)
+@pytest.mark.parametrize("kind", ["", "dots: ", "steps: ", "band: "])
+def test_series_that_tie_are_drawn_on_each_other_and_all_show(kind):
+    shares = [Estimate(y, y - 0.1, y, 9) for y in Y]
+    table = stacked(*(band("one", f"{kind}{name}", X, shares) for name in "abc"))
+    (axes,) = plot_sheet(table, {"one": {"xscale": "log"}}).axes
+    lines = [each for each in axes.lines if each.get_marker() != "_"]  # without the bars' caps
+    for each in lines:
+        drawn = each.get_transform().transform(each.get_xydata())
+        np.testing.assert_allclose(drawn, axes.transData.transform(np.transpose([X, Y])))
+    assert len({each.get_marker() for each in lines}) == 3
+    assert {each.get_markerfacecolor() for each in lines} == {"none"}
 
 
-@pytest.mark.parametrize(("half", "moved"), [(0.1, False), (0.6, True)])
-def test_error_bars_move_only_if_they_overlap(half, moved):
-    parts = (band("one", str(y), X, [Estimate(y, y - half, y + half, 9)] * 3) for y in (1, 2))
-    assert (np.ptp(places(drawn(*parts))) > 1) == moved
+def test_every_series_is_in_a_legend_once_and_keeps_its_look():
+    table = stacked(
+        *(line("one", name) for name in ("a", "b", "guide: lost, a", "guide: lost, b")),
+        *(line("two", name) for name in ("b", "c", "theory: fit", "arrows: steps")),
+    )
+    figure = plot_sheet(table, {"one": {}, "two": {"legend": False}})
+    assert named(figure) == ["a", "b", "c", "fit", "lost", "steps"]
+    first, second = ({each.get_label(): each.get_color() for each in a.lines} for a in figure.axes)
+    assert first["b"] == second["b"]
+    assert len({first["a"], first["b"], second["c"]}) == 3
 
 
-def test_collapsing_bands_stay_in_place_and_mark_different_points():
-    estimates = [Estimate(1, 0, 2, 9)] * 3
-    lines = drawn(*(band("one", f"band: {name}", X, estimates) for name in "abc"))
-    assert np.ptp(places(lines)) == 0
-    assert sorted(line.get_markevery() for line in lines) == [(0, 3), (1, 3), (2, 3)]
+@pytest.mark.parametrize("settings", [{}, {"ylim": [0, 1.7]}, {"yscale": "log"}])
+def test_an_axis_of_shares_ends_at_one(settings):
+    (axes,) = plot_sheet(line("one", "a"), {"one": settings | {"ylabel": "share of runs"}}).axes
+    assert axes.spines["left"].get_bounds()[1] == 1
+    assert 1 < axes.get_ylim()[1] < 1.1
