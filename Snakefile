@@ -1,18 +1,8 @@
-from snakemake.utils import min_version
-
-min_version("9.27")
-
-
-# A file given with --configfile stands alone, instead of being merged into the paper's.
-if not workflow.overwrite_configfiles:
-
-    configfile: f"{workflow.basedir}/config/paper.yaml"
+include: "workflow/rules/internals.smk"
+include: "workflow/rules/common.smk"
 
 
 report: "workflow/report/overview.rst"
-
-
-include: "workflow/rules/common.smk"
 
 
 localrules:

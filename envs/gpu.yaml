@@ -10,7 +10,6 @@ dependencies:
   - numpy >=2.2
   - pandas >=2.2.3
   - psutil >=5.9.4
-  - pydantic >=2.11
   - scipy >=1.17
   - statsmodels >=0.14.5
   - tabulate >=0.9

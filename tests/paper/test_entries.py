@@ -1,4 +1,4 @@
-"""What surrounds a step: checked arguments, the user's files and a card."""
+"""What surrounds a step: the user's files and a card."""
 
 from pathlib import Path
 
@@ -25,12 +25,6 @@ def publish(tmp_path, monkeypatch):
         return Path("out/note.txt")
 
     return run
-
-
-@pytest.mark.parametrize("settings", [{"count": [1]}, {"count": 1, "cuont": 1}])
-def test_arguments_must_fit_the_signature(publish, settings):
-    with pytest.raises(ValueError, match="validation error"):
-        publish(**settings)
 
 
 def test_a_file_is_the_workflows_until_someone_changes_it(publish):

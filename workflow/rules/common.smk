@@ -4,7 +4,6 @@ import shlex
 import sys
 from pathlib import Path
 
-from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import update_config
 
 ROOT = Path(workflow.basedir)
@@ -27,7 +26,10 @@ if shlex.quote(sys.executable) != sys.executable:
 
 MOST_THREADS = 16
 CATALOGUE = read_catalogue(ROOT / "workflow/studies")
-PAPER = parse_config(read_config(ROOT / "config/paper.yaml"))
+PAPER_FILE = ROOT / "config/paper.yaml"
+PAPER = parse_config(read_config(PAPER_FILE))
+# A file given with --configfile stands alone, instead of being merged into the paper's.
+CONFIG_FILES = GIVEN_FILES or [PAPER_FILE]
 
 
 def file_name(text):
@@ -40,18 +42,15 @@ def output_folder(settings):
         return "figures"
     if settings.output and Path(settings.output).resolve().is_relative_to(ROOT / "figures"):
         raise ValueError("output must not be figures/, which holds the paper's results")
-    stem = (
-        Path(workflow.overwrite_configfiles[-1]).stem if workflow.overwrite_configfiles else "paper"
-    )
-    return Path(settings.output or f"output/{file_name(stem)}").as_posix()
+    return Path(settings.output or f"output/{file_name(Path(CONFIG_FILES[-1]).stem)}").as_posix()
 
 
 def reread_config():
     """Snakemake's own reader drops repeated keys and misreads numbers."""
     config.clear()
-    for path in workflow.configfiles:
+    for path in CONFIG_FILES:
         update_config(config, read_config(path))
-    update_config(config, workflow.config_settings.config)
+    update_config(config, GIVEN_KEYS)
 
 
 try:
@@ -103,20 +102,19 @@ def step(entry):
 
 def guard_outputs():
     """Snakemake deletes a job's outputs before it starts, so the job itself would look too late."""
-    jobs = (each for each in workflow.dag.needrun_jobs() if each.params.get("guarded"))
+    guarded = (outputs for params, outputs in pending_jobs() if params.get("guarded"))
     try:
-        refuse_foreign(Path(path) for each in jobs for path in each.output)
+        refuse_foreign(Path(path) for outputs in guarded for path in outputs)
     except ValueError as error:
         sys.exit(f"Error: {error}")
 
 
 def snakemake_command(cores):
     """This workflow, on the machine of the job that calls it. A conda job's Python lacks Snakemake."""
-    command = [str(PYTHON), "-m", "snakemake", "--snakefile", str(workflow.main_snakefile)]
+    command = [str(PYTHON), "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
     command += ["--executor", "local", "--cores", str(cores)]
-    if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-        prefix = Path(workflow.deployment_settings.conda_prefix or ".snakemake/conda")
-        command += ["--sdm", "conda", "--conda-prefix", str(prefix.resolve())]
+    if prefix := conda_prefix():
+        command += ["--sdm", "conda", "--conda-prefix", str(prefix)]
     return command
 
 
@@ -146,7 +144,7 @@ def flow_threads(wildcards):
 
 def block_threads(wildcards):
     """Blocks are the unit of parallelism, unless there are fewer of them than cores."""
-    if workflow.remote_exec and (reserved := os.getenv("SLURM_CPUS_PER_TASK")):
+    if IS_SUBMITTED_JOB and (reserved := os.getenv("SLURM_CPUS_PER_TASK")):
         # A submitted job asks again, and must not divide its own share a second time.
         return int(reserved)
     if job(wildcards).gpus:  # several processes are needed to keep a card busy

@@ -2,12 +2,10 @@
 
 from contextlib import ExitStack
 from enum import StrEnum, auto
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pydantic import validate_call
-
-from multispike.paper.steps.importing import imported
 from multispike.paper.steps.ownership import staging
 
 Files = dict[str, str | list[str]]
@@ -15,7 +13,7 @@ Files = dict[str, str | list[str]]
 
 class Step(StrEnum):
     """Each is a module of this package. The signature of its `main` declares the rule's named
-    inputs, outputs and settings, and their types."""
+    inputs, outputs and settings. `config.py` has checked whatever a user gave."""
 
     BLOCK = auto()
     CAPTION = auto()
@@ -44,9 +42,8 @@ class Step(StrEnum):
         guarded: str | None = None,
         on_gpu: bool = False,
     ) -> None:
-        """Call `main`, if the arguments fit it. `guarded` is the outputs' folder, if that may also
-        hold files of the user's."""
-        main = validate_call(imported(self.module).main)
+        """Call `main`. `guarded` is the outputs' folder, if it may also hold a user's files."""
+        main = import_module(f"multispike.{self.module}").main
         with ExitStack() as stack:
             if guarded:
                 stage = stack.enter_context(staging(Path(guarded)))

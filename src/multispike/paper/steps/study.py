@@ -1,5 +1,6 @@
 """Step: run one study, and save its rows of the claims table and its figures' numbers."""
 
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -9,7 +10,6 @@ from multispike.files.tables import load_tables, save_tables
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.trials import rejoined
 from multispike.paper.steps.gather import gather
-from multispike.paper.steps.importing import imported
 
 
 def module_and_runs(
@@ -17,7 +17,7 @@ def module_and_runs(
 ) -> tuple[ModuleType, list[pd.DataFrame]]:
     """The study's code, and its arguments after the lab: the table of its sweep, if it has one."""
     runs = [gather(blocks, **sweep)] if sweep else []
-    return imported(f"paper.claims.{name}"), runs
+    return import_module(f"multispike.paper.claims.{name}"), runs
 
 
 def main(
