@@ -13,9 +13,9 @@ class PlainNoise(Noise):
     def __init__(self, dimension, order, rows, rng, tolerance):
         self.dimension, self.order, self.rng, self.tolerance = dimension, order, rng, tolerance
         self.first, self.rows, self.passes, self.count = rows, rows, 0, 0
-        self.points = self.draws = np.zeros((0, 0))
+        self.length = math.sqrt(order * (dimension - rows))  # of a draw, along its own axis
+        self.points, self.draws = np.zeros((0, 0)), np.zeros((0, rows))  # draws on the first axes
         self.factor = np.zeros((0, 0))  # Cholesky factor of the kernel on the points
-        self.own = np.zeros((0, 0))  # the draws on the axes that they opened: a triangle
 
     def gradient(self, columns):
         field, missed = self._field(columns)
@@ -37,9 +37,10 @@ class PlainNoise(Noise):
         cosines = u @ points.T
         lower = cosines ** (degree - 1)
         basis = _solve(self.factor, lower * cosines)
-        responses = _solve(self.own, u[:, self.first :], transposed=True)
-        memory = _solve(self.factor, self.order * self.dimension * responses, transposed=True)
-        field = basis @ self.draws[:n, : self.rows] + degree * (lower * memory) @ points
+        responses = self.order * self.dimension / self.length * u[:, self.first :]
+        memory = _solve(self.factor, responses, transposed=True)
+        field = np.hstack([basis @ self.draws, self.length * basis])
+        field += degree * (lower * memory) @ points
         missed = 1 - np.square(basis).sum(1) / np.square(u).sum(1) ** degree
         return widened(field, padded.shape[1]), missed
 
@@ -49,14 +50,12 @@ class PlainNoise(Noise):
             powers = (self.points[:n, : self.rows] @ point) ** (self.order - 1)
             basis = _solve(self.factor, powers[None])[0]
         pivot = math.sqrt(max(1 - basis @ basis, 0) + (self.tolerance / 10) ** 2)
-        rest = math.sqrt(self.rng.chisquare(self.dimension - self.rows))  # becomes one new axis
-        draw = math.sqrt(self.order) * np.append(self.rng.standard_normal(self.rows), rest)
-        self.rows, self.count = len(draw), n + 1
-        self.factor, self.own = (np.pad(each, (0, 1)).copy("F") for each in (self.factor, self.own))
-        self.factor[n], self.own[n] = [*basis, pivot], draw[self.first :]
+        draw = math.sqrt(self.order) * self.rng.standard_normal(self.first)
+        self.rows, self.count, self.draws = self.rows + 1, n + 1, np.vstack([self.draws, draw])
+        self.factor = np.pad(self.factor, (0, 1)).copy("F")
+        self.factor[n] = [*basis, pivot]
         self.points = with_room(self.points, n + 1, self.rows)
-        self.draws = with_room(self.draws, n + 1, self.rows)
-        self.points[n, : len(point)], self.draws[n, : self.rows] = point, draw
+        self.points[n, : len(point)] = point
 
 
 def _solve(triangle, rows, transposed=False):

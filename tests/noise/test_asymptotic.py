@@ -5,9 +5,47 @@ import pytest
 from scipy import stats
 
 import multispike as ms
+from multispike.kernels.rows import widened
 from multispike.model.theory import threshold_energy
+from multispike.noise import asymptotic as asymptotic_noise
 from multispike.noise import lazy as lazy_noise
+from multispike.noise.asymptotic import AsymptoticNoise
 from multispike.simulation.options import LOOSE
+
+
+@pytest.mark.parametrize("rough", [False, True])
+def test_the_gradient_is_its_formula_on_more_axes_than_dimensions(rng, rough):
+    """The ζₖ are read from the answers at the points, and the formula then predicts any other."""
+    dimension, order, first, count = 12, 5, 3, 40
+    noise = AsymptoticNoise(dimension, order, first, rng, 1e-6, 1e9, rough)
+    points, gradients = np.zeros((2, count + 1, 88))
+    axes = []
+    for point, gradient in zip(points, gradients, strict=True):
+        noise.normal_vector(rng)
+        axes.append(noise.rows)
+        point[: noise.rows] = 1 + rng.standard_normal(noise.rows)
+        point /= np.linalg.norm(point)
+        ask = noise.gradient if len(axes) <= count else noise.observe
+        answer = ask(widened(point[None]))[0]
+        gradient[: len(answer)] = answer
+    known, length = points[:count], np.sqrt(order * (dimension - first))
+    inverse = np.linalg.inv(np.linalg.cholesky((known @ known.T) ** (order - 1)))
+    cosines, coefficients = points @ known.T, points[:, axes[:count]] / length
+    memory = order * dimension * (order - 1) * (coefficients @ inverse * cosines ** (order - 2))
+    rest, basis = gradients - memory @ known, cosines ** (order - 1) @ inverse.T
+    draws = np.linalg.solve(basis[:count], rest[:count])
+    np.testing.assert_allclose(rest[count], basis[count] @ draws, atol=1e-8)
+    np.testing.assert_allclose(
+        draws[:, first:], length * np.eye(88)[axes[:count], first:], atol=1e-8
+    )
+    assert stats.kstest(draws[:, :first].ravel(), "norm", (0, np.sqrt(order))).pvalue > 1e-3
+
+
+def test_kicks_are_normal_on_the_first_axes_and_orthogonal_off_them(rng):
+    noise = AsymptoticNoise(10, 3, 4, rng, 1e-5, 1e9, rough=True)
+    kicks = np.array([np.pad(noise.normal_vector(rng), (0, 299 - k)) for k in range(300)])
+    np.testing.assert_array_equal(kicks[:, 4:], np.sqrt(10 - 4) * np.eye(300))
+    assert stats.kstest(kicks[:, :4].ravel(), "norm").pvalue > 1e-3
 
 
 @pytest.mark.parametrize(
@@ -103,11 +141,10 @@ def test_in_the_gap_a_default_run_ends_undecided_within_its_memory(monkeypatch):
         ms.simulate(model, memory_limit=1e7, t_end=5)
 
 
-def test_a_path_that_fills_the_space_ends_undecided_or_is_refused():
-    model = ms.Model(1000, 8, (1, 1, 1, 1), 1e-3)
-    run = ms.simulate(model)
-    assert (run.stop, run.outcome) == ("budget", "undecided")
-    with pytest.raises(MemoryError, match="800 of the 1000 axes"):
-        ms.simulate(model, t_end=10)
+def test_a_default_run_ends_undecided_within_its_memory_and_any_other_is_refused(monkeypatch):
+    monkeypatch.setattr(asymptotic_noise, "_DEFAULT_BUDGET", 9e4)
+    model = ms.Model(1000, 8, (1, 1), 1e-3)
+    run = ms.simulate(model, memory_limit=1e5)
+    assert (run.noise, run.stop, run.outcome) == ("asymptotic", "budget", "undecided")
     with pytest.raises(MemoryError, match="outgrows memory_limit"):
-        ms.simulate(model, memory_limit=1e5)
+        ms.simulate(model, memory_limit=1e5, t_end=0.1)

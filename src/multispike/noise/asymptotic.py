@@ -6,28 +6,33 @@ aₖ the coefficient of u on ζₖ. Up to terms that vanish as N grows,
     ∇f(u) = Σₖ ψₖ(u)·ζₖ + pN·Σₖ aₖ·∇ψₖ(u).
 
 That is linear in u^⊗(p−1), as a true gradient is, so recall applies to it.
+
+A draw is normal only on the first axes, those of the spikes and the start. The rest of it has its
+typical length and is orthogonal to all else, as it is in the limit. So aₖ is read off one axis, and
+a path may open more axes than N.
 """
 
 import math
 
 import numpy as np
 
-from multispike.kernels import asymptotic, recall
+from multispike.kernels import asymptotic
 from multispike.kernels.asymptotic import Draws
-from multispike.kernels.rows import with_room
+from multispike.kernels.compiler import pinned
+from multispike.kernels.recall import Memory
+from multispike.kernels.rows import aligned_zeros
 from multispike.noise.archive import Archive, own_points
 from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.support.arrays import Array
 from multispike.support.resources import gigabytes
 
 SMALLEST_DIMENSION = 1000  # from here on, `benchmarks/bias.py` finds no bias of 0.02
-DIMENSIONS_PER_ESTIMATOR = 250  # about the axes that one opens by noise time 30
-FILLED = 0.8  # the share of the N axes that may be opened; beyond it the aₖ lose their meaning
-_NEARLY = 0.9
-_DEFAULT_ROWS = 4400  # what fits within the default memory_limit
-# Exploring costs the square of the number of points. This much takes some twenty seconds, and
-# beyond four estimators a default run may use more.
-_DEFAULT_WORK, _FEW_ESTIMATORS = 1e10, 4
+DIMENSIONS_PER_ESTIMATOR = 250
+FILLED = 0.8
+# Estimators that are nearly due explore together, and share one reading of all the points.
+_SOON_DUE = 1.5
+_DEFAULT_BUDGET = 9e8  # bytes: a default run ends here, within the default memory_limit
+_explore = pinned(asymptotic.explore)
 
 
 def smallest_dimension(estimators: int) -> int:
@@ -47,59 +52,64 @@ class AsymptoticNoise(RecallingNoise):
         memory_limit: float,
         rough: bool = False,
     ) -> None:
-        super().__init__(
-            dimension, order, rows, tolerance, own_points(order, tolerance, rough=rough)
-        )
-        self._known = Archive(order - 1, tolerance)  # all the points, with the ζₖ as responses
-        self.rng, self.memory_limit, self.rough = rng, memory_limit, rough
-        self._work, self.count, none = 0.0, 0, np.zeros(0, np.int64)
-        self.draws = Draws(np.zeros((0, 0)), none, 0, rows, 1.0 * order * dimension)
+        own = own_points(order, tolerance, early=_SOON_DUE, rough=rough)
+        super().__init__(dimension, order, rows, tolerance, own)
+        self.rng, self.memory_limit, self._first_axes = rng, memory_limit, rows
+        self._known, self._count = Archive(order - 1, tolerance), 0
+        length = math.sqrt(order * (dimension - rows))
+        self.draws = Draws(np.zeros(0, np.int64), length, 1.0 * order * dimension)
+        self._field = self._felt = np.zeros((0, 0))  # scratch
+
+    def memory_for(self, queries: int) -> Memory:
+        width = self.rows + queries  # so that `explore` finds room for the axes that it opens
+        return self.archive.with_room(queries, width, width)
 
     def explore(self, due: int) -> None:
-        own, width = self.archive.memory, self.rows + due
-        points, known = own.due[:due], self._known.with_room(due, width, width)
-        self._work += (self.count / max(len(own.sizes) / _FEW_ESTIMATORS, 1)) ** 2
-        for point in range(self.count, recall.add_points(known, 0, points, width, known.jitter**2)):
-            draw = self.normal_vector(self.rng, math.sqrt(self.order))
-            known.responses[0, point, : len(draw)], self.count = draw, point + 1
-            self.draws.of_points[point] = self.draws.size - 1
-        recall.remember(self.memory_for(due), own.groups, points, self._field(points), self.rows)
-
-    def look_up(self, columns: Array) -> Array:
-        known = self._known.with_room(len(columns), self.rows, self.rows)
-        recall.compare(columns, (0, len(columns)), known, 0, 0, self.count)
-        return self._field(columns)
-
-    def normal_vector(self, rng: np.random.Generator, scale: float = 1.0) -> Array:
-        self._check_budget()
-        vector = scale * super().normal_vector(rng)
-        triangle, of_points, size, first_axis, weight = self.draws
-        if size == min(triangle.shape):
-            triangle = with_room(triangle, size + 1, size + 1)
-            of_points = np.resize(of_points, len(triangle))
-        triangle[size, : size + 1] = vector[first_axis:]
-        self.draws = Draws(triangle, of_points, size + 1, first_axis, weight)
-        return vector
-
-    def nearly_spent(self) -> bool:
-        crowded = self.rows > min(_NEARLY * FILLED * self.dimension, _DEFAULT_ROWS)
-        return not self.rough and (crowded or self._work > _DEFAULT_WORK)
-
-    def _field(self, points: Array) -> Array:
-        field, shape = self.blank(len(points)), (2 * len(points), self.draws.triangle.shape[1])
-        asymptotic.add_field(field, points, self._known.memory, self.draws, np.zeros(shape))
-        return field
-
-    def _check_budget(self) -> None:
-        if self.rows >= FILLED * self.dimension:
+        if self._bytes() > self.memory_limit:
             raise MemoryError(
-                f"the path has opened {self.rows} of the {self.dimension} axes, which is too many "
-                'for asymptotic noise: shorten the run, raise the dimension or use noise="stored"'
-            )
-        entries = self.count * (self.count + 2 * self.rows) + self.draws.size**2
-        if GROWING_ENTRY * entries > self.memory_limit:
-            raise MemoryError(
-                f"asymptotic noise has {self.count} points and outgrows memory_limit = "
+                f"asymptotic noise has {self._count} points and outgrows memory_limit = "
                 f"{gigabytes(self.memory_limit)}: shorten the run, or raise noise_tolerance "
                 f"(now {self.tolerance:g}) or memory_limit"
             )
+        own = self.archive.memory
+        known = self._known_with_room(len(own.due))
+        if self._field.shape != own.due.shape:
+            self._field = aligned_zeros(*own.due.shape)
+        rows = _explore(due, own, known, self.draws, self._field, self._felt, self.rows)
+        self._count, self.rows = self._count + rows - self.rows, rows
+
+    def look_up(self, columns: Array) -> Array:
+        field, known = self.blank(len(columns)), self._known_with_room(len(columns))
+        asymptotic.fill_memory_term(field, columns, known, self.draws, self._felt)
+        asymptotic.add_draws(field, known, self.draws)
+        return field
+
+    def normal_vector(self, rng: np.random.Generator) -> Array:
+        vector = np.empty(self.rows + 1)
+        self.draw_into(vector, rng)
+        return vector
+
+    def draw_into(self, vector: Array, rng: np.random.Generator) -> None:
+        first, rows = self._first_axes, self.rows
+        rng.standard_normal(out=vector[:first])
+        vector[first:rows] = 0
+        vector[rows], self.rows = math.sqrt(self.dimension - first), rows + 1
+
+    def nearly_spent(self) -> bool:
+        return self._bytes() > _DEFAULT_BUDGET
+
+    def _bytes(self) -> int:
+        """For the points and their factor."""
+        return GROWING_ENTRY * self._count * (self.rows + self._count)
+
+    def _known_with_room(self, queries: int) -> Memory:
+        """Every place for a point has its ζ, drawn in order, so growth changes no draw."""
+        before, first = self._known.memory, self._first_axes
+        known = self._known.with_room(queries, self.rows, first)
+        if known is not before:
+            drawn, places = len(self.draws.axes), known.points.shape[1]
+            normals = self.rng.standard_normal((places - drawn, first))
+            known.responses[0, drawn:, :first] = math.sqrt(self.order) * normals
+            self.draws = self.draws._replace(axes=np.resize(self.draws.axes, places))
+            self._felt = aligned_zeros(*known.likeness.shape[1:])
+        return known
