@@ -1,5 +1,6 @@
 """Writing to a name does what the user set that name up for, or fails before the work."""
 
+import errno
 import os
 import tempfile
 from pathlib import Path
@@ -85,3 +86,13 @@ def test_a_damaged_shape_does_not_shorten_a_result(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"(9000,)", b"(1000,)"))
     with pytest.raises(ValueError, match="damaged"):
         storage.read(path)
+
+
+def test_a_failed_write_names_its_file(tmp_path):
+    def fill_the_disk():
+        with storage.replacing(tmp_path / "run.npz"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match=r"cannot write .*run\.npz: No space left"):
+        fill_the_disk()
+    assert not list(tmp_path.iterdir())

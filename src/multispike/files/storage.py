@@ -77,13 +77,21 @@ def replacing(path: Location) -> Iterator[Path]:
 
     A link is followed, a pipe is fed, and an old file's permissions are kept.
     """
-    if _is_stream(Path(path)):
-        with tempfile.TemporaryDirectory() as folder:
-            yield (partial := Path(folder, "partial"))
-            with partial.open("rb") as content, Path(path).open("ab") as stream:
-                shutil.copyfileobj(content, stream)
-        return
     check_writable(path)
+    try:
+        yield from (_feeding if _is_stream(Path(path)) else _renaming)(Path(path))
+    except OSError as error:  # it names the partial file, or none
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _feeding(path: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield (partial := Path(folder, "partial"))
+        with partial.open("rb") as content, path.open("ab") as stream:
+            shutil.copyfileobj(content, stream)
+
+
+def _renaming(path: Path) -> Iterator[Path]:
     target = _followed(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
