@@ -1,5 +1,7 @@
 """Bad input gets one clear message, before any work."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import FIGURE_1, run_python
@@ -85,3 +87,64 @@ def test_without_a_gpu_asking_for_one_fails_and_auto_uses_the_cpu():
         "assert [ms.simulate(model, noise='stored').device for _ in 'ab'] == ['cpu'] * 2"
     )
     run_python(code, CUDA_VISIBLE_DEVICES="")
+
+
+def masked(array):
+    return np.ma.masked_array(array, np.arange(np.size(array)).reshape(np.shape(array)) == 1)
+
+
+@pytest.mark.parametrize("wrap", [masked, lambda array: list(masked(array))])
+@pytest.mark.parametrize(
+    ("call", "array"),
+    [
+        (lambda each: ms.simulate(SMALL, noise=each), np.ones((4, 4, 4))),
+        (lambda each: ms.ensemble(SMALL, 2, noise=each), np.ones((4, 4, 4))),
+        (lambda each: ms.simulate(SMALL, spikes=each), 2 * np.eye(4, 2)),
+        (lambda each: ms.simulate(SMALL, start=each), 2 * np.eye(4, 2)),
+        (lambda each: ms.simulate(SMALL, start_correlations=each), np.eye(2) / 2),
+        (lambda each: ms.simulate(SMALL, times=each), np.arange(3.0)),
+        (lambda each: ms.Model(4, 3, each, 1), np.ones(2)),
+        (lambda each: ms.Model(4, 3, (1, 1), 1, spike_overlaps=each), np.eye(2)),
+        (ms.greedy_selection, np.eye(2)),
+        (ms.fit, np.ones((4, 4, 4))),
+        (lambda each: ms.mixtures.Mixture(each, [0.5, 0.5]), np.eye(2)),
+    ],
+)
+def test_no_mask_is_dropped(call, array, wrap):
+    with pytest.raises((ValueError, TypeError), match="masked"):
+        call(wrap(array))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"seed": 5},
+        {"model": ms.Model(4, 3, (2, 1), 11)},
+        {"options": replace(ms.prepare(SMALL, t_end=1).options, t_end=2)},
+    ],
+)
+def test_a_problem_cannot_be_relabelled(change):
+    with pytest.raises(ValueError, match=f"prepare again with the new {next(iter(change))}"):
+        replace(ms.prepare(SMALL, t_end=1), **change)
+
+
+def test_rules_follow_the_model_in_runs_files_and_tables(tmp_path):
+    rules = {"temperature": "1/M", "step": "0.1/sqrt(N M)", "t_end": "0.1 p M^(1/2)"}
+    numbers = {"temperature": 0.1, "step": 0.1 / 40**0.5, "t_end": 0.1 * 3 * 10**0.5}
+    run, plain = (ms.simulate(SMALL, method="langevin", **each) for each in (rules, numbers))
+    np.testing.assert_allclose(run.correlations, plain.correlations)
+    run.save(tmp_path / "run.npz")
+    assert ms.load(tmp_path / "run.npz").options == run.options
+    grid = {"dimension": 4, "order": 3, "snrs": [1], "samples": [10, 100], "seeds": 1}
+    table = ms.shares(ms.sweep(method="langevin", **grid, **rules))
+    assert table.temperature.unique().tolist() == [0.1, 0.01]
+    assert set(table.temperature_rule) == {"1/M"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [("1/2 M", "such as 0.5, 1/M"), ("1/M N", "such as"), ("M-1", "such as"), ("-M", "= -M must")],
+)
+def test_bad_rules(rule, message):
+    with pytest.raises(ValueError, match=message):
+        ms.simulate(SMALL, method=ms.Langevin(rule))

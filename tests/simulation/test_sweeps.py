@@ -27,7 +27,7 @@ def test_a_point_that_cannot_run_costs_no_other():
     settings = {"order": 3, "snrs": [1], "samples": 1, "seeds": 2, "t_end": 1}
     table = ms.sweep(dimension=[1e6, 10], noise="stored", **settings)
     assert (table.outcome == "failed").tolist() == [True, True, False, False]
-    assert ms.shares(table).failed.tolist() == [2] * 3 + [0] * 3
+    assert ms.shares(table).failed.tolist() == [2] * 4 + [0] * 4
 
 
 def test_weights_and_overlaps_sweep_like_snrs():
@@ -42,7 +42,7 @@ def test_weights_and_overlaps_sweep_like_snrs():
 def test_shares_count_the_undecided_and_survive_a_csv_file(table, tmp_path):
     table.to_csv(tmp_path / "runs.csv", index=False)
     shares = ms.shares(pd.read_csv(tmp_path / "runs.csv"))
-    assert len(shares) == 18
+    assert len(shares) == 24
     for row in shares[shares.outcome == "all_found"].itertuples():
         runs = table[(table.dimension == row.dimension) & (table.samples == row.samples)]
         found = runs.all_found.sum()
@@ -84,3 +84,19 @@ def test_a_figure_can_show_itself_in_a_notebook_without_pyplot():
         "figure = ms.simulate(ms.Model(9, 3, (1,), 1)).plot()\n"
         "assert figure._repr_png_()[1:4] == b'PNG' and 'matplotlib.pyplot' not in sys.modules"
     )
+
+
+def test_a_grid_point_stays_one_through_a_csv_file(tmp_path):
+    grid = {"dimension": 9, "order": 2, "snrs": [[2], [2.5], [0.1 + 0.2]], "samples": 1 / 7e-5}
+    ms.sweep(**grid, t_end=0.1, seeds=2).to_csv(tmp_path / "runs.csv", index=False)
+    more = ms.sweep(**grid, t_end=0.1, seeds=[2])
+    assert (
+        ms.shares(pd.concat([pd.read_csv(tmp_path / "runs.csv"), more])).runs.tolist() == [3] * 12
+    )
+    assert set(ms.shares(pd.concat([more, ms.sweep(**grid, t_end=1, seeds=1)])).runs) == {1}
+
+
+def test_seeds_that_are_left_out_are_counted(caplog):
+    table = ms.ensemble(ms.Model(1e6, 3, (3, 2, 1), 1), 12, starts="complete", t_end=0)
+    assert 0 < len(table) < 12
+    assert f"keeps {len(table)} of the 12 runs" in caplog.text

@@ -88,6 +88,7 @@ def ensemble(seeds: Any, threads: Any, out: Path | None, **options: Any) -> None
         if out:
             write_text(out, table.to_csv(index=False))
     for label, events in (
+        ("any spike recovered", table.any_found),
         ("first predicted pair recovered", table.first_found),
         ("every predicted pair recovered", table.as_predicted),
         ("every spike recovered", table.all_found),

@@ -1,5 +1,6 @@
 """The methods and their settings. Numerics load on use, so that the command's help is quick."""
 
+# ruff: noqa: RUF009 (`option` returns a field)
 from __future__ import annotations
 
 import math
@@ -7,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from multispike.methods.protocol import Course, Method, Stepper
-from multispike.support.declarations import Checked, option
+from multispike.support.declarations import Checked, NumberOrRule, option
 from multispike.support.validation import number_within, positive_number
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class GradientDescent(_Discrete):
     """U ← polar(U + η·P(F)), on one tensor."""
 
     name: ClassVar[str] = "gradient_descent"
-    step: float = option(_STEP, positive_number)
+    step: NumberOrRule = option(_STEP, positive_number)
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,14 @@ class Langevin(_Discrete):
 
     name: ClassVar[str] = "langevin"
     _remedy: ClassVar[str] = 'take a longer step, use noise="stored" or "none"'
-    temperature: float = option("T, for Langevin dynamics.", number_within, 0, 1e100)
-    step: float | None = option(_STEP, positive_number, default=None)
+    temperature: NumberOrRule = option(
+        "T, for Langevin dynamics, as 0.1 or '1/M'.", number_within, 0, 1e100
+    )
+    step: NumberOrRule | None = option(_STEP, positive_number, default=None)
 
     @property
     def random(self) -> bool:
-        return self.temperature > 0
+        return bool(self.temperature)
 
     def settled(self, model: Model, noise: str) -> Method:
         from multispike.methods.limits import langevin_step
@@ -102,8 +105,10 @@ class OnlineSGD(_Discrete):
     noises: ClassVar[tuple[str, ...]] = ("fresh", "none")
     ends_early: ClassVar[bool] = False
     _remedy: ClassVar[str] = "raise batch"
-    step: float = option(_STEP, positive_number)
-    batch: float = option("Observations in each step of online SGD.", positive_number, default=1)
+    step: NumberOrRule = option(_STEP, positive_number)
+    batch: NumberOrRule = option(
+        "Observations in each step of online SGD.", positive_number, default=1
+    )
 
     @property
     def random(self) -> bool:

@@ -44,6 +44,7 @@ def settled(model: Model, options: Options) -> Options:
     """With the noise named and the method's defaults filled in."""
     if not isinstance(model, Model):
         raise TypeError(f"model must be a multispike.Model, not {type(model).__name__}")
+    options = options.for_model(model)
     method = options.method
     noise = default_noise(model, method) if options.noise == "auto" else options.noise
     if noise not in method.noises:

@@ -37,14 +37,15 @@ def ensemble(
     """One row per seed, which `simulate(model, seed=seed, **options)` replays.
 
     `seeds` lists the seeds or counts them from 0. `starts="complete"` keeps those whose greedy
-    selection is complete. `workers` defaults to every core, and never changes the table. The
-    progress bar shows on a terminal, unless `progress` says otherwise.
+    selection is complete, and logs how many. `workers` defaults to every core, and never changes
+    the table. The progress bar shows on a terminal, unless `progress` says otherwise.
 
     A run that cannot finish gets a `failed` row. After Ctrl-C the table has the rows finished so
     far, and `attrs["interrupted"]` is true.
     """
-    tasks = tasks_for(model, seeds_of(seeds), starts, options)
-    rows = collect(tasks, workers, progress)
+    chosen = seeds_of(seeds)
+    tasks = tasks_for(model, chosen, starts, options)
+    rows = collect(tasks, len(chosen), workers, progress)
     table = pd.DataFrame(rows)
     table.attrs = {"model": asdict(model), "interrupted": len(rows) < len(tasks)}
     return table
@@ -65,10 +66,12 @@ def tasks_for(
     return [Task(model, options, keywords, seed) for seed in seeds]
 
 
-def collect(tasks: list[Task], workers: int | None, progress: bool | None) -> list[Row]:
+def collect(tasks: list[Task], asked: int, workers: int | None, progress: bool | None) -> list[Row]:
     """The rows of the first tasks: all, unless Ctrl-C comes between."""
     if not tasks:
         raise ValueError(NO_COMPLETE_START)
+    if len(tasks) < asked:
+        _log.warning('starts="complete" keeps %d of the %d runs asked for.', len(tasks), asked)
     rows: list[Row] = []
     hidden = None if progress is None else not progress
     try:

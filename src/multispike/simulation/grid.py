@@ -37,18 +37,18 @@ class Point:
         return {"model": model, "options": self.options.flat()}
 
 
+def numbers_text(values: Iterable[float]) -> str:
+    return " ".join(repr(value).removesuffix(".0") for value in values)
+
+
 def labels_of(model: Model, samples_rule: str) -> dict[str, Any]:
     """The columns that tell a sweep's models apart. Defaults are empty."""
-
-    def text(values: Iterable[float]) -> str:
-        return " ".join(repr(value).removesuffix(".0") for value in values)
-
     return {
         "order": model.order,
         "dimension": model.dimension,
-        "snrs": text(model.snrs),
-        "weights": "" if model.weights == model.snrs else text(model.weights),
-        "spike_overlaps": "; ".join(map(text, model.spike_overlaps or ())),
+        "snrs": numbers_text(model.snrs),
+        "weights": "" if model.weights == model.snrs else numbers_text(model.weights),
+        "spike_overlaps": "; ".join(map(numbers_text, model.spike_overlaps or ())),
         "samples": model.samples,
         "samples_rule": samples_rule,
     }
@@ -87,7 +87,7 @@ def grid(settings: Mapping[str, Any]) -> tuple[Point, ...]:
         model = Model(**{key: given.pop(key) for key in MODEL_KEYS if key in given})
         options = settled(model, Options.of(**_applicable(given, axes)))
         rule = " ".join(samples.split()) if is_rule(samples) else ""
-        points.setdefault((model, repr(options)), Point(model, options, rule))
+        points.setdefault((model, repr((options, options.flat()))), Point(model, options, rule))
     return tuple(points.values())
 
 

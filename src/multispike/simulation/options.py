@@ -1,13 +1,18 @@
 """How to simulate. Each option is declared here once, for Python, the command line and YAML."""
 
+# ruff: noqa: RUF009 (`option` returns a field)
 import re
-from dataclasses import MISSING, Field, asdict, dataclass, fields, is_dataclass
-from typing import Any
+from dataclasses import MISSING, Field, asdict, dataclass, fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from multispike.methods.catalogue import METHODS, GradientFlow
 from multispike.methods.protocol import Method
-from multispike.support.declarations import Checked, option
+from multispike.support.declarations import Checked, NumberOrRule, option
+from multispike.support.formulas import RULED_SETTINGS, rule_of
 from multispike.support.validation import DEVICES, number_within, one_of, positive_number
+
+if TYPE_CHECKING:
+    from multispike.model.spiked import Model
 
 NOISES = ("auto", "lazy", "asymptotic", "stored", "fresh", "none")
 STARTS = ("any", "complete")
@@ -31,15 +36,13 @@ def _noise(name: str, value: object) -> str:
 class Options(Checked):
     """`noise` is "given" for a caller's tensor."""
 
-    method: Method = option(  # noqa: RUF009 (it returns a field)
-        f"One of {', '.join(METHODS)}.", _method, default=GradientFlow()
-    )
+    method: Method = option(f"One of {', '.join(METHODS)}.", _method, default=GradientFlow())
     noise: str = option(f"One of {', '.join(NOISES)}.", _noise, default="auto")
     device: str = option(
         "Where a stored tensor lives: auto, cpu or gpu.", one_of, DEVICES, default="auto"
     )
-    t_end: float | None = option(
-        "When to stop; by default, once the outcome is known.",
+    t_end: NumberOrRule | None = option(
+        "When to stop, as 100 or '10 M^(1/2)'; by default, once the outcome is known.",
         number_within,
         0,
         1e300,
@@ -76,7 +79,17 @@ class Options(Checked):
     def flat(self) -> dict[str, Any]:
         """The plain keywords from which `of` makes these options."""
         plain = {each.name: getattr(self, each.name) for each in fields(self)}
-        return plain | {"method": self.method.name} | method_settings(self.method)
+        plain |= {"method": self.method.name} | method_settings(self.method)
+        rules = {name: rule_of(plain.get(name)) for name in RULED_SETTINGS}
+        return plain | {name: rule for name, rule in rules.items() if rule}
+
+    def for_model(self, model: "Model") -> "Options":
+        """With every rule turned into its number."""
+        from multispike.model.rules import with_rules_resolved
+
+        method = with_rules_resolved(self.method, model)
+        same = method is self.method
+        return with_rules_resolved(self if same else replace(self, method=method), model)
 
     @property
     def stored(self) -> bool:

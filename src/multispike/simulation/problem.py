@@ -1,6 +1,6 @@
 """`prepare`: check the input, and assemble the start, the noise and the schedule of one run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,11 @@ class Schedule:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One run, ready for `solve`. To vary a part, use `dataclasses.replace`."""
+    """One run, ready for `solve`.
+
+    With `dataclasses.replace` you may change its `objective`. Its start, noise and schedule follow
+    from the model, the seed and the options, so to change those, call `prepare` again.
+    """
 
     model: Model
     seed: int
@@ -55,6 +59,25 @@ class Problem:
     schedule: Schedule
     frame: Frame | None  # the place of the compact axes in N dimensions, if they have one
     device: str
+    made_for: tuple[Model, int, Options]
+
+    def __post_init__(self) -> None:
+        model, seed, options = self.made_for
+        # Only `solve` reads these two.
+        free: dict[str, Any] = {
+            "tolerance": self.options.tolerance,
+            "threshold": self.options.threshold,
+        }
+        for name, same in (
+            ("model", self.model == model),
+            ("seed", self.seed == seed),
+            ("options", self.options is options or self.options == replace(options, **free)),
+        ):
+            if not same:
+                raise ValueError(
+                    f"a problem's start and noise were drawn for its {name}, so that cannot be "
+                    f"replaced: call prepare again with the new {name}"
+                )
 
 
 def prepare(
@@ -87,7 +110,8 @@ def prepare(
     else:
         source, device = _drawn_noise(model, chosen, seed, compact.shape[1]), "cpu"
         frame = frame if chosen.noise == "none" else None
-    return Problem(model, seed, chosen, objective, source, compact, schedule, frame, device)
+    made_for = model, seed, chosen
+    return Problem(*made_for, objective, source, compact, schedule, frame, device, made_for)
 
 
 def _starting_point(
@@ -117,14 +141,14 @@ def _schedule(
     model: Model, options: Options, correlations: Array, times: ArrayLike | None, keep_path: bool
 ) -> Schedule:
     method, noise = options.method, options.noise
-    if times is None and options.t_end is None:
+    if times is None:
+        if options.t_end is not None:
+            return Schedule(method.end(model, noise, options.t_end), None, keep_path)
         natural = timescales.horizon(model, correlations, noisy=noise != "none")
         return Schedule(method.horizon(model, noise, natural), None, keep_path, method.ends_early)
-    if times is None and options.t_end is not None:
-        return Schedule(method.end(model, noise, options.t_end), None, keep_path)
     if options.t_end is not None:
         raise ValueError("t_end and times both fix the end of the run: pass only one")
-    points = finite_array("times", np.asarray(times))
+    points = finite_array("times", times)
     if points.ndim != 1 or not points.size:
         raise ValueError(f"times must list at least one time, not have shape {points.shape}")
     if points[0] < 0 or (np.diff(points) < 0).any():

@@ -8,10 +8,11 @@ import numpy as np
 
 from multispike.model.spiked import Model
 from multispike.model.theory import Pair
-from multispike.simulation.options import METHOD_SETTINGS, Options
+from multispike.simulation.options import METHOD_SETTINGS, Options, method_settings
 from multispike.simulation.outcomes import Outcome
 from multispike.simulation.run import Run
 from multispike.support.arrays import Array
+from multispike.support.formulas import RULED_SETTINGS, rule_of
 
 Row = dict[str, Any]
 NO_SPIKE = -1
@@ -36,6 +37,7 @@ def row_of(run: Run) -> Row:
         "recovered": pairs_text(recovery.pairs),
         "predicted_count": len(predicted),
         "recovered_count": recovery.count,
+        "any_found": recovery.count > 0,
         "first_found": found[0],
         "all_found": run.outcome is Outcome.RECOVERED,
         "as_predicted": all(found),
@@ -63,7 +65,7 @@ def failed_row(model: Model, options: Options, seed: int, reason: str) -> Row:
         "outcome": str(Outcome.FAILED),
         **dict.fromkeys(("predicted", "recovered"), ""),
         **dict.fromkeys(("predicted_count", "recovered_count"), 0),
-        **dict.fromkeys(("first_found", "all_found", "as_predicted"), False),
+        **dict.fromkeys(("any_found", "first_found", "all_found", "as_predicted"), False),
         "stop": "",
         "end_time": math.nan,
         **_entries("spike", _spikes([], model.estimators)),
@@ -81,9 +83,22 @@ def failed_row(model: Model, options: Options, seed: int, reason: str) -> Row:
 
 
 def _how(options: Options) -> Row:
-    flat = options.flat()
-    settings = {name: flat.get(name, math.nan) for name in METHOD_SETTINGS}
-    return {"method": flat["method"], **settings, "noise": options.noise}
+    own = method_settings(options.method)
+    settings = dict.fromkeys(METHOD_SETTINGS) | own | {"t_end": options.t_end}
+    return {
+        "method": options.method.name,
+        **{name: _cell(value) for name, value in settings.items()},
+        **{f"{name}_rule": rule_of(settings[name]) for name in RULED_SETTINGS},
+        "own_settings": " ".join(name for name in own if name not in METHOD_SETTINGS),
+        "threshold": options.threshold,
+        "noise": options.noise,
+    }
+
+
+def _cell(setting: object) -> object:
+    if isinstance(setting, float) or setting is None:
+        return math.nan if setting is None else float(setting)
+    return setting if isinstance(setting, int | str) else str(setting)
 
 
 def _spikes(pairs: list[Pair], estimators: int) -> Array:

@@ -126,7 +126,7 @@ class Run:
         saved = upgraded(saved)
         del saved["noise"]
         options, model = restored_options(saved["options"]), Model(**saved["model"])
-        saved.update(model=model, options=options, stop=Stop(saved["stop"]))
+        saved.update(model=model, options=options.for_model(model), stop=Stop(saved["stop"]))
         return cls(**saved)
 
     def plot(self, path: storage.Location | None = None, *, ax: "Axes | None" = None) -> "Figure":

@@ -24,9 +24,9 @@ def sweep(
     noise, the method and the method's settings may be lists. The rest is as for `ensemble`.
     """
     points, chosen = grid(settings), seeds_of(seeds)
-    require_few_runs(len(points) * len(chosen))
+    require_few_runs(asked := len(points) * len(chosen))
     tasks = [tasks_for(each.model, chosen, starts, vars(each.options)) for each in points]
-    rows = collect([task for some in tasks for task in some], workers, progress)
+    rows = collect([task for some in tasks for task in some], asked, workers, progress)
     parts, first = [], 0
     for point, some in zip(points, tasks, strict=True):
         parts.append(
