@@ -16,6 +16,11 @@ from multispike.tensors import gpu as gpu_forms
 
 EMULATOR = str(Path(__file__).with_name("emulated"))
 NO_DEVICE = 100  # cudaErrorNoDevice
+TOO_LONG_TO_EMULATE = {
+    "test_a_seed_gives_the_same_path_on_both_devices",
+    "test_at_the_bayes_temperature_the_spikes_are_in_equilibrium",
+    "test_default_tolerances_follow_a_tight_solve",
+}
 
 # The first example of a test may compile kernels, hence no deadline.
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -32,7 +37,6 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "real_card: too much work for the emulated card")
     if config.getoption("card") == "emulated":
         if not shutil.which("g++"):
             raise pytest.UsageError("the emulated card needs g++")
@@ -50,7 +54,7 @@ def pytest_collection_modifyitems(config, items):
     def belongs(item):
         if "cluster" in item.fixturenames:
             return card == "emulated"
-        if card == "emulated" and item.get_closest_marker("real_card"):
+        if card == "emulated" and item.originalname in TOO_LONG_TO_EMULATE:
             return False
         on = item.callspec.params.get("device") if hasattr(item, "callspec") else None
         return not card or "gpu" in item.fixturenames or on == "gpu"
@@ -84,7 +88,7 @@ def gpu(request):
     if (absence := why_no_card()) and not request.config.getoption("card"):
         pytest.skip(f"{absence}; --card=emulated needs none")
     if problem := gpu_forms.gpu_problem():
-        pytest.fail(problem if not absence else absence, pytrace=False)
+        pytest.fail(absence or problem, pytrace=False)
 
 
 @pytest.fixture(params=["cpu", "gpu"])
@@ -117,7 +121,9 @@ def cluster(forget_cards, tmp_path, monkeypatch):
 
     def provide(*described):
         (tmp_path / "cards.new").write_text(json.dumps(described))
-        monkeypatch.setenv("EMULATED_CARDS", str((tmp_path / "cards.new").replace(tmp_path / "cards")))
+        monkeypatch.setenv(
+            "EMULATED_CARDS", str((tmp_path / "cards.new").replace(tmp_path / "cards"))
+        )
 
     cupy.reset()
     yield provide

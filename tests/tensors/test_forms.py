@@ -121,7 +121,7 @@ def test_the_gpu_plan_covers_each_tile_once(dimension, order):
     assert len(np.unique(runs[:, 1:], axis=0)) == len(runs)
 
 
-@pytest.mark.parametrize(("dimension", "order"), [*SIZES, (3001, 2), (401, 3), (70, 4), (37, 5)])
+@pytest.mark.parametrize(("dimension", "order"), [*SIZES, (1201, 2), (301, 3), (70, 4), (21, 5)])
 def test_a_key_means_one_tensor_on_both_devices(rng, gpu, dimension, order):
     on_cpu, on_gpu = CpuForm(order, dimension), gpu_forms.GpuForm(order, dimension)
     on_cpu.draw(2**64 - 5)

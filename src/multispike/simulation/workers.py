@@ -101,7 +101,10 @@ def _seats(task: Task, row: Row, workers: int) -> Sequence[Seat]:
         return []
     if row["device"] == "cpu":  # where threads share a large tensor
         return [] if _is_large(task.model) else [None] * workers
-    return [_HERE, *cards.seats(gpu.tile_bytes(task.model.dimension, task.model.order), workers)[1:]]
+    return [
+        _HERE,
+        *cards.seats(gpu.tile_bytes(task.model.dimension, task.model.order), workers)[1:],
+    ]
 
 
 @functools.cache

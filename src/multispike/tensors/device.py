@@ -14,7 +14,7 @@ _WORTH_INSTALLING = 2**26  # bytes; below this, installing CuPy would save littl
 
 @functools.lru_cache(maxsize=4096)
 def wants_gpu(dimension: int, order: int, device: str) -> bool:
-    """Whether such a tensor goes to a GPU if one serves. For "auto", a pass must be quicker there."""
+    """Whether such a tensor goes to a GPU, if one serves. "auto" asks for a quicker pass there."""
     if device != "auto":
         return device == "gpu"
     if 4 * monomial_count(dimension, order) > _BEYOND_ANY_MACHINE:
