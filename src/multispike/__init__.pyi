@@ -7,6 +7,7 @@ from .methods.catalogue import GradientFlow as GradientFlow
 from .methods.catalogue import Langevin as Langevin
 from .methods.catalogue import OnlineSGD as OnlineSGD
 from .methods.catalogue import PowerIteration as PowerIteration
+from .methods.protocol import Course as Course
 from .methods.protocol import Method as Method
 from .methods.protocol import SolverError as SolverError
 from .methods.protocol import Stepper as Stepper
@@ -14,8 +15,10 @@ from .model.spiked import Model as Model
 from .model.starts import sample_start as sample_start
 from .model.stiefel import sample_stiefel as sample_stiefel
 from .model.theory import greedy_selection as greedy_selection
+from .simulation.critical.limit import critical_limit as critical_limit
 from .simulation.driver import solve as solve
 from .simulation.ensembles import ensemble as ensemble
+from .simulation.options import Options as Options
 from .simulation.outcomes import Outcome as Outcome
 from .simulation.outcomes import Stop as Stop
 from .simulation.problem import prepare as prepare
