@@ -21,7 +21,7 @@ from multispike.support.resources import require_memory
 from multispike.support.validation import number_within, whole_number
 
 _LARGEST = 1e300
-_STRONGEST = 1e100  # of λ√c, so that products with it stay finite
+_STRONGEST = 1e30  # of λ√c: the steps grow in number with its logarithm
 _BYTES_PER_PAIR, _BYTES_PER_DRAW = 100, 600
 
 

@@ -18,7 +18,6 @@ PACE = 0.1  # a step, as a share of the time in which the process can change
 MOST_STEPS = 1500  # the bath's work is cubic in them
 LONGEST_NOISE_TIME = 10_000  # the paths' work is linear in it
 _BLOCK = 12  # steps for which the older past's force is one matrix product
-_EARLIEST = 1e-5  # before this noise time the bath has no effect, so steps need not be shorter
 _MOST_HEATED = 16  # substeps for the sake of thermal kicks
 
 
@@ -30,7 +29,7 @@ def time_grid(order: int, strength: float, temperature: float, end: float, pace:
     time in which heat acts.
     """
     rate, times = curvature(order), [0.0]
-    first = max(1 / (rate + order * (order - 2) * strength), _EARLIEST)
+    first = 1 / (rate + order * (order - 2) * strength)
     heated = 3 / order / (temperature + math.sqrt(temperature)) if temperature else math.inf
     while (now := times[-1]) < min(end, LONGEST_NOISE_TIME) and len(times) <= MOST_STEPS:
         times.append(now + pace * min(first + now, (1 + rate * now) ** (2 / 3) / rate, heated))
