@@ -50,7 +50,10 @@ def test_a_hot_bath_reaches_equilibrium(order, temperature):
 
 @pytest.mark.parametrize("temperature", [0, 0.5])
 def test_the_bath_is_of_second_order(temperature):
-    ends = [solve_bath(3, temperature, np.linspace(0, 2, n + 1)).correlation[0, -1] for n in (20, 40, 80)]
+    ends = [
+        solve_bath(3, temperature, np.linspace(0, 2, n + 1)).correlation[0, -1]
+        for n in (20, 40, 80)
+    ]
     assert (ends[0] - ends[1]) / (ends[1] - ends[2]) == pytest.approx(4, abs=0.2)
 
 
@@ -105,8 +108,8 @@ def test_dropping_beaten_pairs_leaves_the_law_unchanged():
 
 @pytest.mark.parametrize("order", [3, 4, 7])
 def test_with_many_samples_the_start_decides_as_in_the_paper(order):
-    model = ms.Model(1e4, order, (3, 2), "1e30 N^(p-2)")
-    table = ms.critical_limit(model, 500, t_end="1e-6 M^(1/2)")
+    model = ms.Model(1e4, order, (3, 2), "1e50 N^(p-2)")
+    table = ms.critical_limit(model, 500, t_end="1e-15 M^(1/2)")
     assert (table.recovered == table.predicted).mean() > 0.98
     found = table[(table.spike_1 == 0) & table.as_predicted]
     np.testing.assert_allclose(found.hitting_time_1, found.predicted_time_0_1, rtol=1e-3)
@@ -145,8 +148,13 @@ def test_only_the_scaled_quantities_matter():
 
 @pytest.mark.parametrize(
     ("snrs", "weights", "outcome", "count"),
-    [((2, 1), (1,), "stuck", 1), ((2, 0), (1, 1), "stuck", 1), ((1,), (1, 0, 2), "recovered", 1),
-     ((0,), (1,), "stuck", 0), ((1,), (0,), "stuck", 0)],
+    [
+        ((2, 1), (1,), "stuck", 1),
+        ((2, 0), (1, 1), "stuck", 1),
+        ((1,), (1, 0, 2), "recovered", 1),
+        ((0,), (1,), "stuck", 0),
+        ((1,), (0,), "stuck", 0),
+    ],
 )
 def test_spare_spikes_and_estimators(snrs, weights, outcome, count):
     table = ms.critical_limit(ms.Model(1e6, 4, snrs, "1e12 N^2", weights), 50)
@@ -188,7 +196,19 @@ def test_the_solver_imports_nothing_that_simulates():
 
 
 def test_the_command_writes_the_same_table(tmp_path):
-    line = "critical-limit --dimension 1e3 --snrs 3,2,1 --samples N --draws 200 --seed 3".split()
+    line = [
+        "critical-limit",
+        "--dimension",
+        "1e3",
+        "--snrs",
+        "3,2,1",
+        "--samples",
+        "N",
+        "--draws",
+        "200",
+        "--seed",
+        "3",
+    ]
     line += ["--temperature", "1/M", "--t-end", "M^(1/2)", "--out", str(tmp_path / "limit.csv")]
     printed = CliRunner().invoke(main, line, catch_exceptions=False).stdout
     table = ms.critical_limit(FIGURE_1, 200, temperature="1/M", t_end="M^(1/2)", seed=3)

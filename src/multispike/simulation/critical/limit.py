@@ -56,7 +56,7 @@ def critical_limit(
         "t_end_rule": rule_of(t_end),
         "noise": "limit",
     }
-    columns = _drawn(model, race, draws, seed, Stop.HORIZON if t_end is None else Stop.END)
+    columns = _drawn(model, race, draws, seed, open_ended=t_end is None)
     table = pd.DataFrame(labels_of(model, "") | columns | settings)
     table.attrs = {"model": asdict(model), "interrupted": False}
     return table
@@ -86,7 +86,9 @@ def checked_race(model: Model, temperature: float | str, t_end: float | str | No
     _require_a_limit(model)
     root, weights = math.sqrt(model.samples), np.array(model.weights)
     heat = root * _number("temperature", temperature, model)
-    ends = np.full(model.estimators, 0 if t_end is None else _number("t_end", t_end, model) / root, float)
+    ends = np.full(
+        model.estimators, 0 if t_end is None else _number("t_end", t_end, model) / root, float
+    )
     if t_end is None and weights.any():
         longest = timescales.noise_times(model)[weights > 0] / weights[weights > 0]
         ends[:] = longest.max()
@@ -109,8 +111,7 @@ def checked_race(model: Model, temperature: float | str, t_end: float | str | No
     return race
 
 
-def _drawn(model: Model, race: Race, draws: int, seed: int, cut: Stop) -> dict[str, Any]:
-    """`cut` is the `stop` of a draw whose time runs out."""
+def _drawn(model: Model, race: Race, draws: int, seed: int, open_ended: bool) -> dict[str, Any]:
     rng, root = np.random.default_rng(seed), math.sqrt(model.samples)
     starts = rng.standard_normal((draws, model.rank, model.estimators))
     spikes, times = race.run(starts, rng)
@@ -137,8 +138,9 @@ def _drawn(model: Model, race: Race, draws: int, seed: int, cut: Stop) -> dict[s
         "first_found": agreed[np.arange(draws), predicted.times.argmin(1)],
         "all_found": count == model.rank,
         "as_predicted": wanted.any(1) & (agreed == wanted).all(1),
-        "stop": np.where(arrived, Stop.ARRIVED, cut),
-        "end_time": root * np.where(arrived, np.where(found, times, 0).max(1), end[:, 0]),
+        "stop": np.where(arrived, Stop.ARRIVED, Stop.HORIZON) if open_ended else str(Stop.END),
+        "end_time": root
+        * np.where(arrived & open_ended, np.where(found, times, 0).max(1), end[:, 0]),
         **_entries("spike", spikes),
         **_entries("predicted_spike", predicted.spikes),
         **_entries("hitting_time", root * np.where(censored, end, times)),

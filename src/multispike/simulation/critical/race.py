@@ -40,7 +40,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Race:
-    """The model in the limit. Time is t/√M, so an estimator's noise time is its weight times that."""
+    """The model in the limit. Time is t/√M, and a weight times that is noise time."""
 
     order: int
     strengths: Array  # λ√c
@@ -74,7 +74,7 @@ class Race:
         longest: dict[float, Array] = {}
         heats = {j: float(self.temperature / self.weights[j]) for j in self.pulled}
         for j, heat in heats.items():
-            longest[heat] = max(longest.get(heat, ()), self.grid(j), key=len)
+            longest[heat] = max(longest.get(heat, np.zeros(0)), self.grid(j), key=len)
         solved = {heat: solve_bath(self.order, heat, times) for heat, times in longest.items()}
         return {j: solved[heat].until(len(self.grid(j))) for j, heat in heats.items()}
 
