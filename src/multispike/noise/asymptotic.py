@@ -18,7 +18,6 @@ import numpy as np
 
 from multispike.kernels import asymptotic
 from multispike.kernels.asymptotic import Draws
-from multispike.kernels.compiler import pinned
 from multispike.kernels.recall import Memory
 from multispike.kernels.rows import aligned_zeros
 from multispike.noise.archive import Archive, own_points
@@ -32,7 +31,6 @@ FILLED = 0.8
 # Estimators that are nearly due explore together, and share one reading of all the points.
 _SOON_DUE = 1.5
 _DEFAULT_BUDGET = 9e8  # bytes: a default run ends here, within the default memory_limit
-_explore = pinned(asymptotic.explore)
 
 
 def smallest_dimension(estimators: int) -> int:
@@ -75,7 +73,7 @@ class AsymptoticNoise(RecallingNoise):
         known = self._known_with_room(len(own.due))
         if self._field.shape != own.due.shape:
             self._field = aligned_zeros(*own.due.shape)
-        rows = _explore(due, own, known, self.draws, self._field, self._felt, self.rows)
+        rows = asymptotic.explore(due, own, known, self.draws, self._field, self._felt, self.rows)
         self._count, self.rows = self._count + rows - self.rows, rows
 
     def look_up(self, columns: Array) -> Array:
