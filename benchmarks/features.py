@@ -162,7 +162,7 @@ def core_clock():
         return wrapper
 
     for owner, method in (
-        (FlowStepper, "stride"),
+        (FlowStepper, "take_steps"),
         (DiscreteStepper, "step"),
         (Landscape, "slope"),
         (Landscape, "true_slope"),

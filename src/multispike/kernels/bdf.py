@@ -1,8 +1,16 @@
 """Backward differentiation formulas of orders 1 to 5, in Nordsieck's form, for the flow.
 
-The formulas and the choice of order follow Radhakrishnan and Hindmarsh's description of LSODE. The
-caller supplies one gradient at a time, so the state may widen between any two, and no step depends
-on the time, so a transition is resolved however late it comes.
+A step of order q and length h predicts the rows z̃ᵢ = hⁱ·U⁽ⁱ⁾/i! by Pascal's triangle, and corrects
+them to zᵢ = z̃ᵢ + ℓᵢ·Δ, where ℓ is row q of the gains. Newton's method finds the change Δ from
+
+    γ·dU/dt(z̃₀ + Δ) = z̃₁/ℓ₁ + Δ,    γ = h/ℓ₁.
+
+The local error is taken as |Δ|/(q + 1). It would be (q − 1)!·|z_q| at the order below, and the
+difference of two successive Δ over q + 2 at the order above. All this follows Radhakrishnan and
+Hindmarsh's description of LSODE, whose stepping routine is DSTODE in ODEPACK.
+
+The caller supplies one gradient at a time, so the state may widen between any two, and no step
+depends on the time, so a transition is resolved however late it comes.
 """
 
 import math
@@ -43,9 +51,26 @@ _GAINS = np.eye(1, _TOP + 1).repeat(_TOP + 1, axis=0)
 for _q in range(1, _TOP + 1):
     _GAINS[_q, 1:] = _GAINS[_q - 1, 1:] + _GAINS[_q - 1, :-1] / _q
 
-_AIM = 0.15  # the share of the allowed error that a new length aims for
-_MOST_ITERATIONS, _CONVERGED, _UNKNOWN_CONTRACTION = 4, 0.2, 0.7
-_MOST_GROWTH, _WORTHWHILE_GROWTH = 10.0, 1.15
+# The controller's constants. They set the cost: whatever they are, a step is kept only if its
+# estimated error is within the tolerance. First, those that are DSTODE's own.
+_UNKNOWN_CONTRACTION = 0.7  # CRATE's first value
+_CONTRACTION_MEMORY = 0.2  # a new CRATE is at least this share of the last
+_CONTRACTION_MARGIN = 1.5  # on CRATE, in the test of convergence
+_MOST_GROWTH = 10.0  # RMAX
+# These have a counterpart there, with another value.
+_AIM = 0.15  # the share of the allowed error that a new length aims for; there 1.2^−(q+1)
+_LOWER_BIAS, _HIGHER_BIAS = 1.3, 1.5  # on another order's error; there 1.3 and 1.4 on its length
+_WORTHWHILE_GROWTH = 1.15  # a smaller one is not taken; there 1.1
+_CONVERGED = 0.2  # the share of the allowed error left to Newton's method; there CONIT
+_MOST_ITERATIONS = 4  # there MAXCOR
+_RETRY, _RETRY_UNCONVERGED = 0.9, 0.5  # the longest next attempt; there 0.25 for the second
+# These are choices of ours, with no counterpart.
+_RUNG, _LEAST_GROWTH = 0.94, 0.1  # the ladder of lengths
+_WORTHWHILE_SHRINKING = 0.9
+_ALARM = 3 * _AIM  # an error that shortens the steps without waiting for q + 1 of one length
+_HOPELESS = 10  # an error at which Newton's method is not worth finishing
+_CONTRACTION_AIM = 0.6  # a length grows only until Newton's method would contract by this
+_DISTRUST, _LEAST_DISTRUST = 1.1, 1e-3  # an unmeasured contraction grows so at each step
 _STIFF = 1.0  # γ times the fastest rate, from which the estimators' coupling matters
 
 
@@ -68,8 +93,8 @@ def size_of(values: Array, at: int, work: Array) -> float:
 def growth(error: float, order: int) -> float:
     """The largest factor on a ladder that meets the aim. A root's bits would depend on libm."""
     factor = _MOST_GROWTH
-    while factor > 0.1 and error * power(factor, order + 1) > _AIM:
-        factor *= 0.94
+    while factor > _LEAST_GROWTH and error * power(factor, order + 1) > _AIM:
+        factor *= _RUNG
     return factor
 
 
@@ -114,7 +139,7 @@ def accept(work: Array, control: Array, error: float) -> None:
         factor = growth(error, order)
         if order > 1:
             top = size_of(work, (LAST + order) * entries, work)
-            lower = growth(1.3 * _FACTORIALS[order - 1] * top, order - 1)
+            lower = growth(_LOWER_BIAS * _FACTORIALS[order - 1] * top, order - 1)
             factor, state.order = (lower, order - 1) if lower > factor else (factor, order)
         if order < _TOP:
             for k in range(0, entries, LANES):
@@ -122,13 +147,13 @@ def accept(work: Array, control: Array, error: float) -> None:
                 store(work, (_LAST_CHANGE, k), load(work, (_LAST_CHANGE, k)) - change)
                 store(work, (LAST + order + 1, k), change * splat(1 / _FACTORIALS[order + 1]))
             bend = size_of(work, _LAST_CHANGE * entries, work)
-            higher = growth(1.5 * bend / (order + 2), order + 1)
+            higher = growth(_HIGHER_BIAS * bend / (order + 2), order + 1)
             factor, state.order = (higher, order + 1) if higher > factor else (factor, state.order)
         # Without the noise's Hessian, Newton's method is what limits a long step.
-        factor = smaller(factor, larger(0.6 / state.contraction, _WORTHWHILE_GROWTH))
-        if state.order == order and 0.9 < factor < _WORTHWHILE_GROWTH:
+        factor = smaller(factor, larger(_CONTRACTION_AIM / state.contraction, _WORTHWHILE_GROWTH))
+        if state.order == order and _WORTHWHILE_SHRINKING < factor < _WORTHWHILE_GROWTH:
             factor = 1.0
-    elif error > 3 * _AIM:
+    elif error > _ALARM:
         factor = growth(error, order)
     if factor != 1:
         state.length, state.held = factor * state.length, 0
@@ -171,20 +196,21 @@ def advance(
         store(work, (_CHANGE, k), change)
         store(work, (TRIAL, k), load(work, (_NEXT, k)) + change)
     if state.iterations:
-        state.contraction = larger(0.2 * state.contraction, size / state.correction)
+        state.contraction = larger(_CONTRACTION_MEMORY * state.contraction, size / state.correction)
     else:  # distrust an old estimate a little more at each step, until it is measured again
-        state.contraction = smaller(1.1 * state.contraction + 1e-3, _UNKNOWN_CONTRACTION)
+        state.contraction = _DISTRUST * state.contraction + _LEAST_DISTRUST
+        state.contraction = smaller(state.contraction, _UNKNOWN_CONTRACTION)
     state.iterations, state.correction = state.iterations + 1, size
     error, done = size_of(work, _CHANGE * entries, work) / (order + 1), 0.0
-    converged = size * smaller(1.0, 1.5 * state.contraction) <= _CONVERGED
+    converged = size * smaller(1.0, _CONTRACTION_MARGIN * state.contraction) <= _CONVERGED
     if converged and error <= 1:
         done = state.length
         accept(work, control, error)
-    elif error < 10 and not converged and state.iterations < _MOST_ITERATIONS:
+    elif error < _HOPELESS and not converged and state.iterations < _MOST_ITERATIONS:
         return 0.0
     else:
         state.failures, state.held = state.failures + 1, 0
-        state.length *= smaller(growth(error, order), 0.9 if converged else 0.5)
+        state.length *= smaller(growth(error, order), _RETRY if converged else _RETRY_UNCONVERGED)
         state.order = larger(order - (state.failures > 1), 1)
         state.contraction = smaller(state.contraction, _UNKNOWN_CONTRACTION)
     predict(work, control)

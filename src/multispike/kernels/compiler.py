@@ -1,23 +1,85 @@
-"""The decorators that compile a kernel, and cache it on disk where that is possible."""
+"""The decorators that compile a kernel, and cache it on disk where that is possible.
+
+On a version of Numba that CI tests they go through `internals`, which compiles sooner. Any other
+version gets plain `njit`, with the same bits.
+"""
 
 import functools
-import gc
 import logging
-import sys
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.registry import CPUDispatcher, cpu_target
-from numba.core.types import unliteral
+from numba.core import event
 
-from multispike.kernels.pipeline import Pipeline
+TESTED_VERSIONS = ("0.61.2", "0.68.1")  # those of envs/lowest.lock and envs/requirements.lock
+_DISABLED = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+USES_INTERNALS = numba.__version__ in TESTED_VERSIONS and not _DISABLED
+if USES_INTERNALS:
+    from multispike.kernels import internals
 
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+# A named tuple's fields, as `named[:]` gives them. Numba checks the types of a plain tuple four
+# times sooner, so the kernels that Python calls at every step take these, and put the names back.
+Fields = tuple[Any, ...]
+
+_SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+_EDITION = f"_{zlib.crc32(_SOURCES):08x}"
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """For loops on explicit lanes, which allocate nothing. These compile and are called soonest."""
+    return _kernel(function, allocates=False)
+
+
+def allocating_kernel(function: Callable[..., Any]) -> Any:
+    """For loops that allocate arrays, or that count on LLVM to vectorise them."""
+    return _kernel(function, allocates=True)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """For a helper that allocates nothing, and that only kernels call."""
+    if _DISABLED:
+        return _refusing(function)
+    if USES_INTERNALS:
+        return internals.helper(function)
+    return numba.njit(error_model="numpy", forceinline=True)(function)
+
+
+def elementwise(function: Callable[..., Any]) -> Any:
+    """A function of scalars as a NumPy ufunc."""
+    if USES_INTERNALS:
+        return internals.ufunc(function)
+    return _cached_if_possible(numba.vectorize, function)
+
+
+def _kernel(function: Callable[..., Any], allocates: bool) -> Any:
+    if _DISABLED:
+        return _refusing(function)
+    # Numba notices edits to a kernel's own file only. The name keys its cache, so putting the
+    # checksum there also retires kernels that call into an edited file.
+    function.__qualname__ += _EDITION
+    if USES_INTERNALS:
+        return internals.kernel(function, allocates)
+    return _cached_if_possible(numba.njit, function, nogil=True, error_model="numpy")
+
+
+def _cached_if_possible(decorator: Any, function: Callable[..., Any], **options: Any) -> Any:
+    try:
+        return decorator(cache=True, **options)(function)
+    except RuntimeError:  # no folder is writable
+        return decorator(**options)(function)
+
+
+def _refusing(function: Callable[..., Any]) -> Any:
+    """Lanes exist only in compiled code. Whatever calls no kernel, such as `load`, still works."""
+
+    def refuse(*_: Any) -> NoReturn:
+        raise ValueError("multispike needs Numba's compiler for this: unset NUMBA_DISABLE_JIT")
+
+    refuse.py_func = function  # type: ignore[attr-defined]
+    return refuse
 
 
 @functools.cache
@@ -25,132 +87,15 @@ def _say_why_it_waits() -> None:
     logging.getLogger(__name__).warning("Compiling kernels. This takes some seconds, once.")
 
 
-class _OptionalCache(FunctionCache):
-    """Numba's cache, except that a damaged entry or a full disk costs only a compilation."""
+class _Announcer(event.Listener):
+    """Numba sends this event only when its cache lacks the function."""
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            found = super().load_overload(sig, target_context)
-            # Processes that save two signatures at once can each get the other's entry.
-            return found if found and found.signature.args == tuple(sig) else _say_why_it_waits()
-        except Exception:  # unpickling damaged bytes can raise anything
-            self.disable()
-            with suppress(OSError):
-                self.flush()
-                self.enable()
-            return None
+    def on_start(self, compiling: Any) -> None:
+        if getattr(compiling.data["dispatcher"], "__qualname__", "").endswith(_EDITION):
+            _say_why_it_waits()
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(sig, data)
+    def on_end(self, compiling: Any) -> None:
+        pass
 
 
-def _cache_of(function: Callable[..., Any]) -> Any:
-    try:
-        return _OptionalCache(function)
-    except RuntimeError:  # no folder is writable
-        return NullCache()
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """For loops on explicit lanes, which allocate nothing. These compile and are called soonest."""
-    return _callable_both_ways(function, _nrt=False)
-
-
-def roomy_kernel(function: Callable[..., Any]) -> Any:
-    """For loops that allocate, or that count on LLVM to vectorise them."""
-    return _callable_both_ways(function, _nrt=True)
-
-
-def pinned(compiled: Any) -> Callable[..., Any]:
-    """A kernel for callers whose types never vary, layouts included. They are matched only once.
-
-    For tuples of arrays, matching takes longer than a step of the flow.
-    """
-    entry: Any = None
-
-    def call(*arguments: Any) -> Any:
-        nonlocal entry
-        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
-        return entry(*arguments)
-
-    return call
-
-
-def elementwise(function: Callable[..., Any]) -> Any:
-    """A function of scalars as a NumPy ufunc."""
-    compiled = numba.vectorize(function)
-    compiled._dispatcher.cache = _cache_of(function)
-    return compiled
-
-
-def inline(function: Callable[..., Any]) -> Any:
-    """For a helper of kernels that allocates nothing. LLVM inlines it sooner than Numba."""
-    return _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
-
-
-class _Kernel(CPUDispatcher):
-    """Python calls this, and other kernels call its `part`, which needs no wrapper."""
-
-    part: Any
-
-    @property
-    def _numba_type_(self) -> Any:
-        return self.part._numba_type_
-
-    def compile(self, sig: Any) -> Any:
-        with _turn_to_compile(self.py_func.__name__), _without_collecting():
-            return super().compile(sig)
-
-
-@contextmanager
-def _turn_to_compile(name: str) -> Iterator[None]:
-    """Of the processes that need a kernel, one compiles it, and the others find it in the cache."""
-    with ExitStack() as held:
-        with suppress(OSError, ImportError):  # without locks, each compiles
-            import fcntl
-
-            if path := cache_marker(name):
-                fcntl.flock(held.enter_context(path.open("ab")), fcntl.LOCK_EX)
-        yield
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Compiling makes millions of objects, and searching them for garbage takes a tenth of it."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():  # this pair counts them as old without a search
-            gc.freeze()
-            gc.unfreeze()
-        if collecting:
-            gc.enable()
-
-
-def _callable_both_ways(function: Callable[..., Any], **options: bool) -> Any:
-    # Numba notices edits to a kernel's own file only. The name keys its cache, so putting the
-    # checksum there also retires kernels that call into an edited file.
-    function.__qualname__ += f"_{_SOURCES:08x}"
-    compiled = _jit(function, nogil=True, **options)
-    compiled.__class__, compiled._cache = _Kernel, _cache_of(function)
-    compiled.part = _jit(function, no_cpython_wrapper=True, **options)
-    return compiled
-
-
-def _jit(function: Callable[..., Any], **options: bool) -> Any:
-    settings: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True} | options
-    compiled: Any = numba.njit(pipeline_class=Pipeline, **settings)(function)
-    template = compiled.get_call_template
-    # Numba would compile a function again for each constant that it is called with.
-    compiled.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
-    return compiled
-
-
-def cache_marker(name: str) -> Path | None:
-    """A path for a note about the cached kernels, which lapses whenever they do."""
-    folder = _cache_of(cache_marker).cache_path
-    build = f"{numba.__version__} {sys.version} {cpu_target.target_context.codegen().magic_tuple()}"
-    return folder and Path(folder, f"{name}-{zlib.crc32(build.encode(), _SOURCES):08x}")
+event.register("numba:compile", _Announcer())

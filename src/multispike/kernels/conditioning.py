@@ -23,7 +23,7 @@ from multispike.support.arrays import Array
 _FIBRES = 4  # per product: what `add_product` takes at once
 
 
-class Sweep(NamedTuple):
+class FibrePlan(NamedTuple):
     """What a pass over a form's fibres needs, beside the points themselves."""
 
     transposed: Array  # the points, as [variable, point]
@@ -36,7 +36,7 @@ class Sweep(NamedTuple):
     rows: Array  # with an entry for each point
 
     @classmethod
-    def of(cls, known: Memory, first_users: Array) -> "Sweep":
+    def of(cls, known: Memory, first_users: Array) -> "FibrePlan":
         """For as many points and variables as the memory has room for."""
         points, size = known.points[0], known.points.shape[2]
         transposed = aligned_zeros(size, known.factor.shape[2])
@@ -49,7 +49,7 @@ class Sweep(NamedTuple):
 
 
 @kernel
-def gather_fibres(plan: Sweep, head: Array, variables: int, first: int, count: int) -> int:
+def gather_fibres(plan: FibrePlan, head: Array, variables: int, first: int, count: int) -> int:
     """Step over the next few fibres, and return the length of the longest.
 
     Each gets its length, 0 past the end, its weights, and rows[0] times its head's values.
@@ -74,7 +74,9 @@ def gather_fibres(plan: Sweep, head: Array, variables: int, first: int, count: i
 
 
 @kernel
-def sweep(form: Array, variables: int, known: Memory, plan: Sweep, adjoint: bool) -> None:
+def apply_powers(
+    form: Array, variables: int, known: Memory, plan: FibrePlan, adjoint: bool
+) -> None:
     """rows[1] += Φ @ form, or form += Φ.T @ rows[0], where row k of Φ is the power of point k.
 
     For the first, rows[0] must be ones.
@@ -109,7 +111,7 @@ def sweep(form: Array, variables: int, known: Memory, plan: Sweep, adjoint: bool
 
 @kernel
 def condition(
-    form: Array, errors: Array, variables: int, direction: Array, known: Memory, plan: Sweep
+    form: Array, errors: Array, variables: int, direction: Array, known: Memory, plan: FibrePlan
 ) -> None:
     """Turn the start of the standard normal `form` into a draw of the row of G along `direction`.
 
@@ -120,10 +122,10 @@ def condition(
     clear(rows)
     for k in range(Index(count)):
         rows[0, k], rows[1, k] = 1.0, known.jitter * errors[k]
-    sweep(form, variables, known, plan, False)
+    apply_powers(form, variables, known, plan, False)
     solve_lower(rows[2:], factor, rows[1:2], 0, count)
     fill_overlaps(rows, direction, known.responses[0], 0, count, known.ends[0, count - 1])
     for k in range(0, count, LANES):
         store(rows, k, load(rows, k) - load(rows, (2, k)))
     solve_transposed(factor, count, rows[:1])
-    sweep(form, variables, known, plan, True)
+    apply_powers(form, variables, known, plan, True)

@@ -1,17 +1,30 @@
 """The right-hand side of the flow, and linear solves with its Jacobian.
 
-    dU/dt = F − U·A + U·(S ∘ (UᵀU − I)),    A = (UᵀF + FᵀU)/2.
+    dU/dt = F + U·B,    B = −A + S ∘ (UᵀU − I),    A = (UᵀF + FᵀU)/2.
 
-The last term vanishes on the manifold. Without it the manifold repels wherever A is negative. Its
-weights S also make the stiff part of the Jacobian triangular for orthogonal spikes at order 3 and
-up, so that its diagonal serves. The noise's Hessian is left out, since it would cost tensor passes.
+F is the force and B the `mixing`. The term in S vanishes on the manifold. Without it the manifold
+repels wherever A is negative. Its weights come from Gershgorin's bounds aⱼ = Aⱼⱼ − Σₖ≠ⱼ |Aⱼₖ|:
+
+    Sⱼₖ = (aⱼ + aₖ − max(|aⱼ|, |aₖ|))/2.
+
+The Jacobian J, with S held fixed: moving estimator j by δ changes the velocity of estimator k by
+
+    Bₖⱼ·δ + tₖ·uⱼ + [k = j]·(Hⱼδ + Σₗ tₗ·uₗ),    tₖ = (Sⱼₖ·uₖ − Fₖ/2)·δ − uₖ·Hⱼδ/2.
+
+Here tₖ is the change of Bⱼₖ, or half of it for k = j, and Hⱼ is the derivative of the force Fⱼ:
+
+    Hⱼ = Σᵢ p(p−1)·λᵢμⱼ·mᵢⱼ^(p−2)·vᵢvᵢᵀ − μⱼ/√(MN)·∇²f(uⱼ).
+
+The noise's Hessian ∇²f would cost tensor passes, so it is left out, but for what the gradients show
+of it at order 2. An inexact J slows Newton's method and leaves its solution as it is. With
+orthogonal spikes at order 3 and up, S makes J's stiff part triangular, so its diagonal serves.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, kernel, roomy_kernel
+from multispike.kernels.compiler import allocating_kernel, inline, kernel
 from multispike.kernels.geometry import (
     Terms,
     correlation,
@@ -73,6 +86,7 @@ def fill_motion(motion: Motion, columns: Array, gradient: Array, terms: Terms) -
 
 @inline
 def curvature(columns: Array, terms: Terms, spike: int, estimator: int) -> float:
+    """The weight of vᵢvᵢᵀ in Hⱼ."""
     value = correlation(columns, terms, spike, estimator)
     return (terms.order - 1) * terms.couplings[spike, estimator] * power(value, terms.order - 2)
 
@@ -81,7 +95,10 @@ def curvature(columns: Array, terms: Terms, spike: int, estimator: int) -> float
 def solve_diagonal(
     residual: Array, gamma: float, columns: Array, motion: Motion, terms: Terms
 ) -> None:
-    """Overwrite `residual` with (I − γJ)⁻¹ of it, for the diagonal of J."""
+    """Overwrite `residual` with (I − γJ)⁻¹ of it, for the diagonal of J.
+
+    That is Bⱼⱼ off the spikes' axes. On axis i it is the formula above, with spike i alone in Hⱼ.
+    """
     for j in range(Index(len(columns))):
         pivot = larger(1 - gamma * motion.mixing[j, j], _SMALLEST_PIVOT)
         for i in range(Index(len(terms.couplings))):
@@ -95,14 +112,14 @@ def solve_diagonal(
         copy_row(residual, j, residual, j, 1 / pivot)
 
 
-@roomy_kernel
+@allocating_kernel
 def coordinates(vectors: Array, basis: Array, span: int) -> Array:
     result = np.zeros((len(vectors), padded(span)))
     fill_overlaps(result, vectors, basis, 0, span, basis.shape[1])
     return result
 
 
-@roomy_kernel
+@allocating_kernel
 def solve_coupled(
     residual: Array, gamma: float, columns: Array, gradient: Array, motion: Motion, terms: Terms
 ) -> None:
@@ -120,7 +137,7 @@ def solve_coupled(
     inside, force = coordinates(residual, basis, span), coordinates(motion.force, basis, span)
     noise = known_hessian(point[:size], coordinates(gradient, basis, span), span, terms.order)
     system = np.zeros((size * span, size * span + 1))
-    hessian, turn = np.empty(span), np.empty(size)
+    hessian, turn = np.empty(span), np.empty(size)  # Hⱼδ, and then the whole bracket; t
     for j in range(size):
         for b in range(span):  # the response to moving estimator j along axis b
             for a in range(span):
@@ -154,7 +171,7 @@ def solve_coupled(
     add_product(residual, 1.0, inside, basis, (0, span), (0, width))
 
 
-@roomy_kernel
+@allocating_kernel
 def known_hessian(point: Array, gradient: Array, span: int, order: int) -> Array:
     """What the gradients reveal of the noise's Hessian H: at order 2, they are H @ u."""
     hessian = np.zeros((span, span))
@@ -172,7 +189,7 @@ def known_hessian(point: Array, gradient: Array, span: int, order: int) -> Array
     return hessian
 
 
-@roomy_kernel
+@allocating_kernel
 def eliminate(system: Array) -> None:
     """Gaussian elimination with row pivots. The last column is the right side, and the result."""
     size = len(system)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.compiler import kernel
-from multispike.kernels.conditioning import Sweep, condition
+from multispike.kernels.compiler import Fields, kernel
+from multispike.kernels.conditioning import FibrePlan, condition
 from multispike.kernels.lanes import LANES, load, store
 from multispike.kernels.linear import Index, add_product, clear, fill_overlaps
 from multispike.kernels.monomials import begin_slab, weigh_fibres
@@ -37,10 +37,10 @@ def reveal(
     coordinates: Array,
     core: Array,
     subspace: Array,
-    known: Memory,
+    known_fields: Fields,
     transposed: Array,
-    own: Memory,
-    scratch: Scratch,
+    own_fields: Fields,
+    scratch_fields: Fields,
     width: int,
 ) -> int:
     """Work out ∇f at the due points, which have these coordinates, and remember it in `own`.
@@ -48,6 +48,7 @@ def reveal(
     The next responses of `known` hold a fresh draw for each. Returns how many points it has now,
     all of which are in `transposed` too.
     """
+    known, own, scratch = Memory(*known_fields), Memory(*own_fields), Scratch(*scratch_fields)
     count, size, first = len(coordinates), len(subspace), known.sizes[0]
     gradients, points = scratch.answers[:count], scratch.answers[count : 2 * count]
     inside, order = scratch.inside[:count], known.degree + 1
@@ -75,13 +76,20 @@ def reveal(
 
 @kernel
 def add_direction(
-    core: Array, at: int, draws: Array, subspace: Array, old: int, known: Memory, plan: Sweep
+    core: Array,
+    at: int,
+    draws: Array,
+    subspace: Array,
+    old: int,
+    known_fields: Fields,
+    plan_fields: Fields,
 ) -> None:
     """Place the slab of the subspace's last direction in the core, from standard normal `draws`.
 
     Monomials that have it once, and otherwise only the `old` variables, come first. They are a row
     of G, of which the gradients so far have shown a part. One more draw for each is its error.
     """
+    known, plan = Memory(*known_fields), FibrePlan(*plan_fields)
     variable, end = len(subspace) - 1, len(draws) - known.sizes[0]
     if known.sizes[0]:
         condition(draws, draws[end:], old, subspace[variable:], known, plan)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, kernel, roomy_kernel
+from multispike.kernels.compiler import allocating_kernel, inline, kernel
 from multispike.kernels.lanes import LANES, fma, load, smaller, splat, store, total
 from multispike.support.arrays import Array
 
@@ -204,7 +204,7 @@ def solve_transposed(factor: Array, count: int, targets: Array) -> None:
         add_product(targets, -1.0, targets, factor, (block, end), (0, block))
 
 
-@roomy_kernel
+@allocating_kernel
 def cholesky(gram: Array, factor: Array, first: int) -> None:
     """Write rows with these inner products into factor[:, first:], as Gram–Schmidt would.
 

@@ -28,7 +28,8 @@ COSINES, _POWERS, LOADS, LAYERS = range(4)
 class Memory(NamedTuple):
     """The points met so far, in groups that know nothing of each other. There is room to spare.
 
-    With a `window`, each query has a group of its own. Otherwise all share one.
+    With a `window`, each query has a group of its own. Otherwise all share one. A query is *due*
+    when the points do not determine its gradient, which the noise must then work out.
     """
 
     points: Array  # [group, point, axis]
@@ -101,7 +102,7 @@ def share_of(group: int, queries: Array, memory: Memory) -> tuple[int, int]:
 @kernel
 def recall(out: Array, queries: Array, memory: Memory, most: float) -> int:
     """Write the gradients, or if any misses a squared share above `most`, say how many are due."""
-    due, known = 0, True
+    count, known = 0, True
     for group in range(len(memory.sizes)):
         rows = share_of(group, queries, memory)
         compare(queries, rows, memory, group, 0, memory.sizes[group])
@@ -109,11 +110,11 @@ def recall(out: Array, queries: Array, memory: Memory, most: float) -> int:
             outside, whole = unexplained(queries, row, memory)
             known = known and not outside > most * whole
             if outside > memory.soon * whole:
-                copy_row(memory.due, due, queries, row, 1 / math.sqrt(squared_norm(queries, row)))
-                memory.groups[due] = group
-                due += 1
+                copy_row(memory.due, count, queries, row, 1 / math.sqrt(squared_norm(queries, row)))
+                memory.groups[count] = group
+                count += 1
     if not known:
-        return due
+        return count
     clear(out)
     for group in range(len(memory.sizes)):
         (first, end), size = share_of(group, queries, memory), memory.sizes[group]
@@ -128,8 +129,14 @@ def add_points(memory: Memory, group: int, points: Array, width: int, least: flo
 
     They and their responses, which the caller writes, must be zero from entry `width` on.
     """
+    compare(points, (0, len(points)), memory, group, 0, memory.sizes[group])
+    return add_compared(memory, group, points, width, least)
+
+
+@kernel
+def add_compared(memory: Memory, group: int, points: Array, width: int, least: float) -> int:
+    """`add_points`, for points that have just been compared with the whole group."""
     rows, size = (0, len(points)), memory.sizes[group]
-    compare(points, rows, memory, group, 0, size)
     for row in range(len(points)):
         outside, whole = unexplained(points, row, memory)
         if outside > least * whole:

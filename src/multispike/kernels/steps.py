@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, roomy_kernel
+from multispike.kernels.compiler import allocating_kernel, inline
 from multispike.kernels.geometry import (
     Terms,
     correlation,
@@ -51,7 +51,7 @@ def move(
     return retract(columns, force, small)
 
 
-@roomy_kernel
+@allocating_kernel
 def step(columns: Array, gradient: Array, kicks: Array, terms: Terms, rule: Rule) -> bool:
     force, small = np.empty(columns.shape), np.empty((len(columns), len(columns)))
     return move(columns, gradient, kicks, terms, rule, force, small)
@@ -82,7 +82,7 @@ def symmetrise(gradient: Array, columns: Array, small: Array, other: Array) -> N
     fill_mixed(gradient, gradient, other, columns)
 
 
-@roomy_kernel
+@allocating_kernel
 def chain(
     columns: Array,
     terms: Terms,

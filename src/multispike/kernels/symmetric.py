@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from multispike.kernels.compiler import inline, roomy_kernel
+from multispike.kernels.compiler import allocating_kernel, inline
 from multispike.kernels.lanes import LANES, fma, load, prefetch, splat, store, total
 from multispike.kernels.linear import Index
 from multispike.kernels.monomials import advance, fibre_orderings, first_index
@@ -55,7 +55,7 @@ def add_mirrored(entries: Array, at: int, size: int, row: int, pairs: Array) -> 
     return total(squares) + rest
 
 
-@roomy_kernel
+@allocating_kernel
 def fold(
     coefficients: Array,
     squares: Array,
@@ -103,7 +103,7 @@ def fold(
                 coefficients[Index(base) + k] += pairs[band, k]
 
 
-@roomy_kernel
+@allocating_kernel
 def copy_sorted(
     coefficients: Array, sums: Array, entries: Array, probes: Array, counts: Array, first: int
 ) -> None:
@@ -149,7 +149,7 @@ def copy_sorted(
         head[place] += 1
 
 
-@roomy_kernel
+@allocating_kernel
 def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
     """Entry (h, k) is the coefficient of the monomial that joins k to the sorted heads[h]."""
     order, fibres = len(counts) - 1, np.empty((len(heads), counts.shape[1]))
@@ -162,7 +162,7 @@ def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
     return fibres
 
 
-@roomy_kernel
+@allocating_kernel
 def residual_powers(
     sums: Array,
     coefficients: Array,

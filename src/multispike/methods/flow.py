@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from multispike.kernels import ahead, bdf, stride
-from multispike.kernels.compiler import pinned
+from multispike.kernels import bdf, flow_steps
 from multispike.kernels.flow import Motion, motion_at
 from multispike.kernels.geometry import note_sides
 from multispike.kernels.rows import aligned_zeros, whole_lanes, widened
@@ -20,7 +19,6 @@ _SPARE_AXES = 8
 _TINY = 1e-150
 _ROUNDING = 1e-16
 _BELOW_START = 0.01  # at order 2, how far below its start a correlation is followed
-_KERNELS = {coupled: pinned(stride.stride) for coupled in (None, True)}
 
 
 class FlowStepper(Stepper):
@@ -33,11 +31,12 @@ class FlowStepper(Stepper):
         (rank, size), self._terms = objective.couplings.shape, objective.terms
         self.time, self.length, self.evaluations = 0.0, 0.0, 0
         self._tolerance, self._threshold = course.tolerance, course.threshold
-        self._steps, self._progress = 0, np.zeros(1, stride.PROGRESS)
+        self._steps, self._progress = 0, np.zeros(1, flow_steps.PROGRESS)
         self._covered, self._above = self._progress["covered"], np.zeros((rank, size), bool)
         self._coupled = _is_coupled(objective) or None
-        self._kernel = _KERNELS[self._coupled]
+        rows_before = self.noise.rows
         gradient = self.noise.gradient(widened(course.start))
+        self._grows = self.noise.rows > rows_before
         start = widened(course.start, self.noise.rows)
         velocity = motion_at(start, gradient, self._terms).velocity
         push = objective.noise_weights[:, None] * gradient
@@ -58,15 +57,15 @@ class FlowStepper(Stepper):
         self._memory, self._recalls = memory or nothing_to_recall(size), memory is not None
 
     def step(self, until: float) -> None:
-        self.stride(until, 1, 0.0)
+        self.take_steps(until, 1, 0.0)
 
-    def stride(self, until: float, most: int, leap: float) -> tuple[int, float]:
+    def take_steps(self, until: float, most: int, leap: float) -> tuple[int, float]:
         before, answered, self._covered[0] = self._steps, False, 0.0
         pause = float(until), 0 if self.noise.nearly_spent() else before + most, leap
-        while due := self._kernel(
-            *self._state, self._memory, self._coupled, self._recalls, answered, pause
+        while request := flow_steps.take_steps(
+            *self._fields, self._memory[:], self._coupled, self._recalls, answered, pause
         ):
-            answered = self._answer(due)
+            answered = self._answer(request)
             if self.noise.nearly_spent():
                 pause = pause[0], 0, leap
         covered = self._read_progress()
@@ -83,11 +82,11 @@ class FlowStepper(Stepper):
     def nearly_spent(self) -> bool:
         return self.evaluations > _DEFAULT_EVALUATIONS or self.noise.nearly_spent()
 
-    def _answer(self, due: int) -> bool:
+    def _answer(self, request: int) -> bool:
         """Supply what the kernel has stopped for, and say whether it needed anything."""
         noise, trial = self.noise, self._flow.trial
-        if due > 0:
-            noise.explore(due)
+        if request > 0:
+            noise.explore(request)
         else:
             self._read_progress()
         memory = noise.recollection(len(trial)) if self._recalls else None
@@ -97,10 +96,10 @@ class FlowStepper(Stepper):
             self._widen()
         if gradient is not None:
             self._flow.gradient[:, : gradient.shape[1]] = gradient
-        return due > 0 or not memory
+        return request > 0 or not memory
 
     def _read_progress(self) -> float:
-        """The time that this stride has covered. Raises if the solver has had its evaluations."""
+        """The time covered since the last pause. Raises if the solver has had its evaluations."""
         self.time, self.length, covered, self._steps, self.evaluations = self._progress.item()
         if self.evaluations > MOST_EVALUATIONS:
             raise SolverError(
@@ -113,7 +112,7 @@ class FlowStepper(Stepper):
         """New axes have been zero so far, so the step under way goes on unharmed."""
         old, rows = self._work, self.noise.rows
         layers, size, known = old.shape
-        width = max(whole_lanes(rows + (_SPARE_AXES + rows // 32) * bool(self.noise.passes)), known)
+        width = max(whole_lanes(rows + (_SPARE_AXES + rows // 32) * self._grows), known)
         layered = aligned_zeros(layers + 3, size, width)
         work, gradient, velocity, force = layered[:layers], *layered[layers:]
         self._work = work
@@ -123,7 +122,7 @@ class FlowStepper(Stepper):
         floor[:, : self._scales.shape[1]] *= self._scales
         work[bdf.WEIGHTS, :, known:] = 1 / (self._tolerance * floor[:, known:])
         self.columns, budget = work[bdf.LAST], min(_DEFAULT_EVALUATIONS, MOST_EVALUATIONS)
-        self._flow = stride.Flow(
+        self._flow = flow_steps.Flow(
             work.reshape(layers, -1),
             self._control,
             self.columns,
@@ -134,12 +133,7 @@ class FlowStepper(Stepper):
             self._threshold,
             budget,
         )
-        self._state = self._flow, Motion.held_in(velocity, force), self._terms
-
-
-def compile_ahead(objective: Objective) -> None:
-    """Call this before the noise is set up, to shorten the first run after installing."""
-    ahead.begin(_is_coupled(objective))
+        self._fields = self._flow[:], Motion.held_in(velocity, force)[:], self._terms[:]
 
 
 def _is_coupled(objective: Objective) -> bool:

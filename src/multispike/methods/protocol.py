@@ -57,7 +57,7 @@ class Stepper(Protocol):
     def step(self, until: float) -> None:
         """Move on. Only a `smooth` stepper may pass `until`, the next time that is wanted."""
 
-    def stride(self, until: float, most: int, leap: float) -> tuple[int, float]:
+    def take_steps(self, until: float, most: int, leap: float) -> tuple[int, float]:
         """Take up to `most` steps, and return how many and the time that they covered.
 
         The last is the first that reaches `until`, takes a correlation across the threshold, is

@@ -11,8 +11,7 @@ import math
 import numpy as np
 
 from multispike.kernels import lazy, recall
-from multispike.kernels.compiler import pinned
-from multispike.kernels.conditioning import Sweep
+from multispike.kernels.conditioning import FibrePlan
 from multispike.kernels.lazy import Scratch
 from multispike.kernels.monomials import monomial_count
 from multispike.kernels.recall import Memory
@@ -31,7 +30,6 @@ _NEW_AXIS = 1e-6  # completing the space, a shorter residual is rounding
 # the limit. A limit below the default one is an order to raise an error instead.
 _DEFAULT_SHARE, _DEFAULT_LIMIT, _LOOKAHEAD = 0.7, 1e9, 2
 _CORE_ENTRY, _SLAB_ENTRY = 4.5, 8  # bytes: float32 with room to grow, and float64
-_reveal, _add_direction = pinned(lazy.reveal), pinned(lazy.add_direction)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -68,7 +66,7 @@ class LazyNoise(RecallingNoise):
         # their orthonormalised powers, off the subspace.
         self._known, self._count, self._drawn = Archive(order - 1, tolerance), 0, 0
         known = self._known.with_room(1, rank, rows)
-        self._plan, self._scratch = Sweep.of(known, np.zeros(0, np.int64)), Scratch.of(known)
+        self._plan, self._scratch = FibrePlan.of(known, np.zeros(0, np.int64)), Scratch.of(known)
         # Moving u by δ moves its power by δ√(p−1).
         self._off_subspace = _OFF_SUBSPACE * tolerance / math.sqrt(order - 1)
         # With the spikes as axes of their own, the forces on the correlations, of order one, are
@@ -86,8 +84,8 @@ class LazyNoise(RecallingNoise):
         while self._drawn < self._count + due:  # one that goes unused is still fresh next time
             self.draw_into(known.responses[0, self._drawn], self.rng)
             self._drawn += 1
-        explored = self.core.entries, self.subspace.vectors, known, self._plan.transposed
-        self._count = _reveal(coordinates, *explored, own, self._scratch, self.rows)
+        explored = self.core.entries, self.subspace.vectors, known[:], self._plan.transposed
+        self._count = lazy.reveal(coordinates, *explored, own[:], self._scratch[:], self.rows)
 
     def look_up(self, columns: Array) -> Array:
         subspace, outside = self.subspace, self.blank(len(columns))
@@ -119,7 +117,7 @@ class LazyNoise(RecallingNoise):
             slab, at = self.rng.standard_normal(draws), self.core.add_variable()
             self._plan.first_users[variable] = self._count
             subspace = self.subspace.vectors[: variable + 1]
-            _add_direction(self.core.entries, at, slab, subspace, old, known, self._plan)
+            lazy.add_direction(self.core.entries, at, slab, subspace, old, known[:], self._plan[:])
         if size > old:
             soon = min(size + _LOOKAHEAD * len(vectors), self.dimension)
             self._spent = core_bytes(soon, self.order) > self._default_budget
@@ -129,7 +127,8 @@ class LazyNoise(RecallingNoise):
         before = self._known.memory
         known = self._known.with_room(points, self.subspace.size, self.rows + points)
         if known is not before:
-            self._plan, self._scratch = Sweep.of(known, self._plan.first_users), Scratch.of(known)
+            self._plan = FibrePlan.of(known, self._plan.first_users)
+            self._scratch = Scratch.of(known)
         return known
 
     def _check_budget(self, size: int) -> None:

@@ -65,7 +65,7 @@ def _follow(
         if stop:
             break
         until = due[-1] if due else stopping.end
-        stop = stopping.stride(until, 1) if stepwise else stopping.stride(until)
+        stop = stopping.take_steps(until, 1) if stepwise else stopping.take_steps(until)
         end = min(stepper.time, stopping.end)
         # An open-ended run that stops for a reason in its last step keeps all of that step.
         end = end if stop in (Stop.END, Stop.HORIZON) else stepper.time

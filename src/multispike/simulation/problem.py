@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from multispike.kernels.rows import widened
-from multispike.methods.catalogue import GradientFlow
-from multispike.methods.flow import compile_ahead
 from multispike.model import starts, timescales
 from multispike.model.frame import Frame, orthonormalised
 from multispike.model.objective import Objective
@@ -75,8 +73,6 @@ def prepare(
     chosen = settled(model, Options.of(noise=kind, **options))
     seed, threads = whole_number("seed", seed), usable_threads(threads)
     objective = Objective.of(model)
-    if isinstance(chosen.method, GradientFlow):
-        compile_ahead(objective)
     compact, frame = _starting_point(model, seed, spikes, start, start_correlations)
     schedule = _schedule(model, chosen, objective.correlations(compact), times, keep_path)
     if chosen.stored:

@@ -36,10 +36,10 @@ class Stopping:
         self._fastest_noise = float(self.noise_rates.max())
         self.end, self._overtime = problem.schedule.end, self.open_ended and stepper.smooth
 
-    def stride(self, until: float, most: int = _LOOK_STEPS) -> Stop | None:
+    def take_steps(self, until: float, most: int = _LOOK_STEPS) -> Stop | None:
         """Step on, at most to the next look. Why the run ends there, if it does."""
         stepper = self.stepper
-        steps, covered = stepper.stride(
+        steps, covered = stepper.take_steps(
             min(until, self.end), min(most, _LOOK_STEPS - self.steps % _LOOK_STEPS), _LEAP
         )
         self.steps += steps

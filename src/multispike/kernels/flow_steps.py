@@ -6,19 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from multispike.kernels.bdf import advance, predict
-from multispike.kernels.compiler import kernel
+from multispike.kernels.compiler import Fields, kernel
 from multispike.kernels.flow import Motion
 from multispike.kernels.geometry import Terms, note_sides
 from multispike.kernels.recall import Memory, recall
 from multispike.support.arrays import Array
 
-PAUSED, ASKING = 0, -1  # what `stride` returns, unless it is the number of points due
+PAUSED, ASKING = 0, -1  # what `take_steps` returns, unless it is the number of points due
 
 PROGRESS = np.dtype(
     [
         ("time", float),
         ("length", float),  # of the last step
-        ("covered", float),  # by this stride; late in a run, a difference of times would lose it
+        ("covered", float),  # since the last pause; a difference of late times would lose it
         ("steps", int),
         ("evaluations", int),
     ]
@@ -38,30 +38,32 @@ class Flow(NamedTuple):
 
 
 @kernel
-def stride(
-    flow: Flow,
-    motion: Motion,
-    terms: Terms,
-    memory: Memory,
+def take_steps(
+    flow_fields: Fields,
+    motion_fields: Fields,
+    terms_fields: Fields,
+    memory_fields: Fields,
     coupled: object,
     recalls: bool,
     answered: bool,
     pause: tuple[float, int, float],
 ) -> int:
-    """Go on until a gradient is unknown, or pause as `Stepper.stride` says.
+    """Go on until a gradient is unknown, or pause as `Stepper.take_steps` says.
 
     Unless the memory `recalls` gradients, Python is asked for each. If it has just `answered`, the
     gradient is there, or the memory has what it was missing.
     """
+    flow, motion = Flow(*flow_fields), Motion(*motion_fields)
+    terms, memory = Terms(*terms_fields), Memory(*memory_fields)
     progress, (until, last_step, leap) = flow.progress[0], pause
     if not (answered or progress.evaluations):  # the very first call
         predict(flow.work, flow.control)
     while True:
         if recalls:
             most = math.inf if answered else memory.tolerance
-            due = recall(flow.gradient, flow.trial, memory, most)
-            if due:
-                return due
+            missing = recall(flow.gradient, flow.trial, memory, most)
+            if missing:
+                return missing
         elif not answered:
             return ASKING
         answered = False

@@ -14,12 +14,12 @@ MODEL = ms.Model(1000, 3, (3, 2, 1), 1e4)
 
 
 def assert_same_end(model, **options):
-    stepwise, striding = (ms.simulate(model, keep_path=each, **options) for each in (True, False))
+    stepwise, batched = (ms.simulate(model, keep_path=each, **options) for each in (True, False))
     for name in ("stop", "evaluations", "rows", "hitting_times"):
-        np.testing.assert_array_equal(getattr(striding, name), getattr(stepwise, name))
-    assert striding.times[-1] == stepwise.times[-1]
-    np.testing.assert_array_equal(striding.correlations[-1], stepwise.correlations[-1])
-    return striding
+        np.testing.assert_array_equal(getattr(batched, name), getattr(stepwise, name))
+    assert batched.times[-1] == stepwise.times[-1]
+    np.testing.assert_array_equal(batched.correlations[-1], stepwise.correlations[-1])
+    return batched
 
 
 @pytest.mark.parametrize("noise", ["lazy", "asymptotic", "none"])
@@ -29,7 +29,7 @@ def test_a_run_ends_alike_whether_or_not_its_path_is_kept(noise, end):
     assert any(np.isfinite(run.hitting_times).any() for run in runs)
 
 
-def test_steps_that_lengthen_quickly_end_a_stride():
+def test_steps_that_lengthen_quickly_pause_the_kernel():
     model = ms.Model(10, 4, (1,), 1)
     for start in (0.0, 0.999999):
         assert_same_end(model, noise="none", start_correlations=[[start]], tolerance=1e-3)
