@@ -110,7 +110,8 @@ def _draw_panel(
 
 
 def _draw_series(axes: Axes, points: pd.DataFrame, kind: str, label: str, number: int) -> None:
-    x, y, look = points.x, points.y, look_of(number) | {"label": label}
+    x, y, look = points.x, points.y, look_of(number)
+    look["label"] = label
     if kind == "band" and len(points) > 1:
         axes.fill_between(x, points.low, points.high, color=look["color"], alpha=0.15, lw=0)
         every = math.ceil(len(points) / _MOST_MARKERS)
@@ -125,5 +126,6 @@ def _draw_series(axes: Axes, points: pd.DataFrame, kind: str, label: str, number
         arrows: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.005}
         axes.quiver(*moves, color=look["color"], zorder=3, **arrows)
     else:
-        without = {"": "marker", "dots": "ls", "band": "ls"}
-        axes.plot(x, y, **look | ({without[kind]: ""} if kind in without else {}))
+        look["marker"] = look["marker"] if kind else ""
+        look["ls"] = look["ls"] if kind in ("", "steps") else ""
+        axes.plot(x, y, **look)
