@@ -3,6 +3,8 @@ version: https://codecheck.org.uk/spec/config/1.0/
 
 # `./run snakemake --cores all` writes these, and `./run snakemake --cores all check` verifies them.
 manifest:
+  - file: figures/report.pdf
+    comment: The findings, with every number read from the tables below
   - file: figures/figure1.pdf
     comment: Figure 1 of the tensor paper
   - file: figures/figure2.pdf

@@ -115,7 +115,7 @@ def test_names_cannot_escape(name):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({}, "no runs or sweeps"),
+        ({}, "no runs, sweeps or limits"),
         ({"sweep": {}}, "did you mean 'sweeps'"),
         ({"runs": [SWEEP]}, "a name"),
         ({"runs": {"a": SWEEP | {"order": [3, 4]}}}, "move it under `sweeps`"),
@@ -126,3 +126,30 @@ def test_names_cannot_escape(name):
 def test_bad_files(config, message):
     with pytest.raises((ValueError, TypeError), match=message):
         parse_config(config)
+
+
+def limit(**changes):
+    return parse_config({"limits": {"mine": SWEEP | changes}, "seed": 3}).limits["mine"]
+
+
+def test_a_limit_is_the_product_of_its_lists_without_repeats():
+    found = limit(samples=["N", "N^2"], temperature=[0, "0.0", "1/M"], t_end="M^(1/2)")
+    assert [(each["rule"], each["temperature"]) for each in found.points] == [
+        (rule, heat) for rule in ("N", "N^2") for heat in (0, "1/M")
+    ]
+    assert (found.draws, found.seed) == (10_000, 3)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"order": 2}, "limits: mine: .*order 3 or more"),
+        ({"t_end": "1e9 M"}, "set t_end below"),
+        ({"t_end": []}, "empty list"),
+        ({"seeds": 10}, "unknown key 'seeds'"),
+        ({"draws": 1e8}, "exceed the limit"),
+    ],
+)
+def test_bad_limits(changes, message):
+    with pytest.raises(ValueError, match=message):
+        limit(**changes)

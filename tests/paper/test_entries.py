@@ -1,10 +1,10 @@
-"""What surrounds a step: the user's files and a card."""
+"""What surrounds a step: the user's files."""
 
 from pathlib import Path
 
 import pytest
 
-from multispike.paper.steps import cards, start
+from multispike.paper.steps import start
 from multispike.paper.steps.entries import Step
 from multispike.paper.steps.ownership import refuse_foreign
 
@@ -14,14 +14,14 @@ def publish(tmp_path, monkeypatch):
     """Run a step that writes out/note.txt, and calls `meanwhile` when it has."""
     monkeypatch.chdir(tmp_path)
 
-    def run(meanwhile=lambda: None, on_gpu=False, **settings):
+    def run(meanwhile=lambda: None, **settings):
         def main(output: str, count: int) -> None:
             Path(output).write_text("ours" * count)
             meanwhile()
 
         monkeypatch.setattr(start, "main", main)
         settings = settings or {"count": 1}
-        Step.START.run({}, {"output": "out/note.txt"}, settings, guarded="out", on_gpu=on_gpu)
+        Step.START.run({}, {"output": "out/note.txt"}, settings, guarded="out")
         return Path("out/note.txt")
 
     return run
@@ -43,13 +43,3 @@ def test_a_file_that_appears_during_the_job_is_kept(publish):
     with pytest.raises(ValueError, match="did not write"):
         publish(lambda: Path("out/note.txt").write_text("mine"))
     assert Path("out/note.txt").read_text() == "mine"
-
-
-def test_jobs_at_once_get_a_card_each(publish, monkeypatch):
-    used = []
-    monkeypatch.setattr(cards.cards, "usable_cards", lambda: [0, 1])
-    monkeypatch.setattr(cards.cards, "keep_to", used.append)
-    publish(lambda: publish(lambda: publish(on_gpu=True), on_gpu=True), on_gpu=True)
-    publish(on_gpu=True)
-    publish()
-    assert used == [0, 1, 0, 0]

@@ -26,6 +26,7 @@ sweeps:
     seeds: 3
 """.replace("\n", "\r\n")
 MINE = ("--configfile", "my files/mine.yaml")
+KERNEL_CACHE = "src/multispike/kernels/__pycache__"
 SNAKEMAKE = (sys.executable, "-m", "snakemake", "--cores", "2")
 
 
@@ -57,6 +58,10 @@ def built(tmp_path_factory):
     for name in ("src", "workflow", "config", "profiles", "envs", "figures"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
+    # Every copy shares the checkout's compiled kernels, instead of compiling those that it lacks.
+    (ROOT / KERNEL_CACHE).mkdir(exist_ok=True)
+    shutil.rmtree(folder / KERNEL_CACHE, ignore_errors=True)
+    (folder / KERNEL_CACHE).symlink_to(ROOT / KERNEL_CACHE)
     (folder / "my files").mkdir()
     (folder / MINE[1]).write_bytes(EXPERIMENT.encode())
     (folder / "my files/twice.yaml").write_bytes(f"{EXPERIMENT}sweeps:".encode())
@@ -66,7 +71,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def project(built, tmp_path):
-    return shutil.copytree(built, tmp_path / "a copy")
+    return shutil.copytree(built, tmp_path / "a copy", symlinks=True)
 
 
 def test_an_experiment_gets_its_own_folder_and_the_numbers_of_the_api(built):
@@ -88,7 +93,7 @@ def test_an_experiment_gets_its_own_folder_and_the_numbers_of_the_api(built):
     assert planned(built, *MINE) == {}
 
 
-def test_a_sweep_of_listed_seeds_and_methods_writes_the_table_of_the_api(project):
+def test_listed_seeds_methods_rules_and_limits_give_the_tables_of_the_api(project):
     settings = {
         "dimension": 40,
         "order": 3,
@@ -97,13 +102,18 @@ def test_a_sweep_of_listed_seeds_and_methods_writes_the_table_of_the_api(project
         "weights": [1, 1, 0.5],
         "spike_overlaps": [[1, 0.3], [0.3, 1]],
         "method": "langevin",
-        "temperature": 0.1,
-        "t_end": 0.2,
+        "temperature": "40/M",
+        "t_end": "0.01 M^(1/2)",
     }
     sweep = settings | {"method": ["gradient_flow", "langevin"], "seeds": [7, 8, 2]}
-    (project / "own.yaml").write_text(json.dumps({"runs": {"a": settings}, "sweeps": {"b": sweep}}))
+    model = {"dimension": 1e6, "order": 3, "snrs": [2, 1], "samples": 1e5}
+    limit = {"draws": 20, "t_end": "M^(1/2)", "seed": 4}
+    config = {"runs": {"a": settings}, "sweeps": {"b": sweep}, "limits": {"c": model | limit}}
+    (project / "own.yaml").write_text(json.dumps(config))
     snakemake(project, "--configfile", "own.yaml")
     assert (project / "output/own/b.runs.csv").read_text() == ms.sweep(**sweep).to_csv(index=False)
+    drawn = ms.critical_limit(ms.Model(**model), **limit)
+    assert (project / "output/own/c.runs.csv").read_text() == drawn.to_csv(index=False)
     assert ms.load(project / "output/own/a.npz").correlations.shape == (601, 2, 3)
 
 
@@ -116,26 +126,28 @@ def test_a_fresh_clone_really_simulates(built):
 @pytest.mark.parametrize(
     ("file", "old", "new", "jobs"),
     [
-        (MINE[1], "1e4", "10000", {}),
-        (MINE[1], "t_end: 9", "t_end: 8", {"flow": 1, "run_figure": 1}),
+        (MINE[1], "t_end: 9", "t_end: 8", {"flow": 1}),
         (MINE[1], "100 N", "[100 N, N]", {"ensemble_block": 1, "sweep_figure": 1}),
-        ("src/multispike/plots/correlations.py", "Early", "First", {"run_figure": 1}),
-        ("src/multispike/mixtures/descent.py", "0.3", "0.2", {}),
         (
             "src/multispike/tensors/gpu.cu",
             "// ",
             "//  ",
-            {"flow": 1, "run_figure": 1, "ensemble_block": 1, "sweep_figure": 1},
+            {"flow": 1, "ensemble_block": 1, "sweep_figure": 1},
         ),
     ],
 )
 def test_a_change_reruns_what_it_affects_and_nothing_else(project, file, old, new, jobs):
+    """Each case also respells a number and edits unused code, which must rerun nothing, and
+    restyles the run's figure, which must only redraw it."""
+    edit(project / MINE[1], "1e4", "10000")
+    edit(project / "src/multispike/mixtures/descent.py", "import", "import ")
+    edit(project / "src/multispike/plots/correlations.py", "Early", "First")
     edit(project / file, old, new)
-    assert planned(project, *MINE) == jobs
+    assert planned(project, *MINE) == jobs | {"run_figure": 1}
 
 
 def test_a_killed_run_resumes_and_adds_only_the_new_seeds(project):
-    edit(project / MINE[1], "seeds: 3", "seeds: 9\r\n    block: 2")
+    edit(project / MINE[1], "seeds: 3", "seeds: 7\r\n    block: 2")
     process = subprocess.Popen(
         [*SNAKEMAKE, *MINE], cwd=project, stderr=subprocess.DEVNULL, start_new_session=True
     )
@@ -148,32 +160,33 @@ def test_a_killed_run_resumes_and_adds_only_the_new_seeds(project):
     assert "--unlock" in snakemake(project, *MINE, fails=True)
     snakemake(project, "--unlock")
     snakemake(project, *MINE)
-    assert sorted(path.stem for path in first.parent.glob("*.npz")) == ["0-3", "3-5", "5-7", "7-9"]
+    assert sorted(path.stem for path in first.parent.glob("*.npz")) == ["0-3", "3-5", "5-7"]
     assert first.stat().st_mtime_ns == written
     runs = pd.read_csv(project / "output/mine/many.runs.csv")
     assert runs.risk.tolist() == pytest.approx(
-        ms.ensemble(ms.Model(10**4, 3, (2, 1), 10**6), 9).risk.tolist(), rel=1e-12
+        ms.ensemble(ms.Model(10**4, 3, (2, 1), 10**6), 7).risk.tolist(), rel=1e-12
     )
 
 
-def test_check_passes_then_fails_on_an_altered_number(project):
-    assert "tables agree" in snakemake(project, "check", *MINE)
-    edit(project / "output/mine/one.csv", "\n9,", "\n8,")
-    assert re.search(
-        r"one.csv: line 602.*committed 8.0, rebuilt 9.0",
-        snakemake(project, "check", *MINE, fails=True),
-    )
+def test_check_passes_on_what_was_built(built):
+    assert "tables agree" in snakemake(built, "check", *MINE)
 
 
-def test_check_fails_on_an_altered_drift(project):
+def test_check_names_an_altered_number_and_an_altered_drift(project):
+    edit(project / "output/mine/many.csv", "10000,", "20000,")
     edit(
         project / "src/multispike/model/spiked.py",
         "self.order * np.outer",
         "1.05 * self.order * np.outer",
     )
-    assert re.search(
-        r"one.csv: line \d+.*m_\d_\d: committed", snakemake(project, "check", *MINE, fails=True)
-    )
+    output = snakemake(project, "check", *MINE, fails=True)
+    assert re.search(r"many.csv: line 2.*committed 20000, rebuilt 10000", output)
+    assert re.search(r"one.csv: line \d+.*m_\d_\d: committed", output)
+
+
+def test_an_untested_snakemake_is_refused(project):
+    edit(project / "workflow/rules/internals.smk", 'RELEASES = ("', 'RELEASES = ("1')
+    assert "needs Snakemake 19." in snakemake(project, *MINE, fails=True)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,8 @@ if shlex.quote(sys.executable) != sys.executable:
     sys.executable = PYTHON.name
 
 MOST_THREADS = 16
-CATALOGUE = read_catalogue(ROOT / "workflow/studies")
+WORKFLOW = ROOT / "workflow"
+CAPTION_FILE = str(WORKFLOW / "report/caption.rst")
 PAPER_FILE = ROOT / "config/paper.yaml"
 PAPER = parse_config(read_config(PAPER_FILE))
 # A file given with --configfile stands alone, instead of being merged into the paper's.
@@ -62,10 +63,11 @@ except (ValueError, TypeError) as error:
 
 # The project's own figures/ is under version control. Any other folder may hold the user's files.
 GUARDED = None if Path(OUT).resolve() == (ROOT / "figures").resolve() else OUT
+CATALOGUE = read_catalogue(WORKFLOW / "studies") if SETTINGS.claims else {}
 PLAN = Plan(SETTINGS, CATALOGUE)
-ANY_GPUS = max(each.gpus for each in PLAN.jobs.values())
+ANY_GPUS = max((each.gpus for each in PLAN.jobs.values()), default=0)
 # Studies start in order of length, behind the runs for which other jobs wait.
-FIRST = 1 + max(each.seconds for each in PLAN.jobs.values())
+FIRST = 1 + max((each.seconds for each in PLAN.jobs.values()), default=0)
 OWN_SWEEPS = {} if SETTINGS.claims else PLAN.sweeps
 FIGURES = {
     name: {"study": study, **figure}
@@ -139,7 +141,12 @@ def gpus_of(wildcards):
 
 
 def flow_threads(wildcards):
-    return 8 if job(wildcards).settings["options"]["noise"] == "stored" else 1
+    """Only a stored tensor uses threads. Local jobs that could run at once share the cores, so
+    that every card has a job, and no run waits for all the cores to fall idle."""
+    if job(wildcards).settings["options"]["noise"] != "stored":
+        return 1
+    at_once = (local_cards() or 1) if job(wildcards).gpus else len(PLAN.runs)
+    return 8 if IS_SUBMITTED_JOB else max(1, min(8, (workflow.cores or 1) // at_once))
 
 
 def block_threads(wildcards):
@@ -174,9 +181,21 @@ def paper_figure_files(wildcards):
     return [*PLAN.run_files, *blocks, *figure_files(PLAN.runs), *caption_files()]
 
 
+def report_inputs():
+    tables = [published(f"{name}.csv") for name in TABLES]
+    figures = figure_files([*PLAN.runs, *FIGURES])
+    return [published("provenance.json"), *tables, *figures, *caption_files()]
+
+
+def report_sources():
+    files = [WORKFLOW / "report/report.typ", WORKFLOW / "statements.yaml"]
+    return [*files, *sorted(WORKFLOW.glob("studies/*.yaml"))]
+
+
 def everything():
-    pages = [f"{OUT}/README.md"] * SETTINGS.claims + [f"{OUT}/{name}.csv" for name in TABLES]
-    return [*raw_files(), *figure_files([*PLAN.runs, *OWN_SWEEPS, *FIGURES]), *pages]
+    pages = [published("README.md"), published("report.pdf")] * SETTINGS.claims
+    names = [*PLAN.runs, *OWN_SWEEPS, *SETTINGS.limits, *FIGURES]
+    return [*raw_files(), *figure_files(names), *pages]
 
 
 def run_caption(wildcards):
@@ -199,8 +218,8 @@ def environment_of(wildcards):
 
 
 def report_entry(category, kind):
-    caption = str(ROOT / "workflow/report/caption.rst")
-    return {"caption": caption, "category": category, "labels": {"name": "{name}", "file": kind}}
+    labels = {"name": "{name}", "file": kind}
+    return {"caption": CAPTION_FILE, "category": category, "labels": labels}
 
 
 def figure_outputs(category):

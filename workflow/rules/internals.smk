@@ -25,6 +25,12 @@ def conda_prefix():
         return Path(settings.conda_prefix or ".snakemake/conda").resolve()
 
 
+def local_cards():
+    """The N of --resources gpu=N, or None."""
+    cards = workflow.global_resources.get("gpu")
+    return cards and max(cards.value, 1)
+
+
 def pending_jobs():
     """The params and outputs of each job that is about to run."""
     return [(each.params, each.output) for each in workflow.dag.needrun_jobs()]

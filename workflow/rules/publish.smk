@@ -64,6 +64,26 @@ rule sweep_figure:
         "../scripts/step.py"
 
 
+rule limit_figure:
+    output:
+        figure_outputs("Limits"),
+        csv=numbers_output("Limits"),
+        runs_csv=published("{name}.runs.csv"),
+    log:
+        logged("{name}.log"),
+    wildcard_constraints:
+        name=one_of(SETTINGS.limits),
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step(Step.LIMIT_FIGURE),
+        guarded=GUARDED,
+        settings=lambda wildcards: vars(SETTINGS.limits[wildcards.name]),
+        caption="Shares of draws that recover as N grows without bound, with 95% intervals.",
+    script:
+        "../scripts/step.py"
+
+
 rule study_figure:
     input:
         study=lambda wildcards: PLAN.studies[FIGURES[wildcards.name]["study"]],
@@ -131,5 +151,29 @@ rule gallery:
             "figures": FIGURES,
             "config": config,
         },
+    script:
+        "../scripts/step.py"
+
+
+rule typeset_report:
+    input:
+        report_sources(),
+        published=report_inputs(),
+    output:
+        output=report(
+            published("report.pdf"),
+            caption=CAPTION_FILE,
+            category="Claims",
+            labels={"name": "report", "file": "PDF"},
+        ),
+    log:
+        logged("report.log"),
+    conda:
+        "../../envs/cpu.yaml"
+    params:
+        step=step(Step.REPORT),
+        guarded=GUARDED,
+        settings={"workflow": str(WORKFLOW)},
+        caption="The findings, for a referee.",
     script:
         "../scripts/step.py"

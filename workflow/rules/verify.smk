@@ -13,6 +13,7 @@ rule check:
             "snakemake": snakemake_command(threads),
             "committed": OUT,
             "config": config,
+            "workflow": str(WORKFLOW),
         },
     script:
         "../scripts/step.py"

@@ -12,6 +12,7 @@ from multispike.paper.steps.illustrations import LATEST, follows_rule
 from multispike.simulation.outcomes import Outcome
 from multispike.simulation.run import Run
 
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _RULES = {
     "figure1": "the greedy selection is complete and not the identity, and its pairs arrive in "
     f"order, without changing sign, within a factor {LATEST} of their predicted times",
@@ -29,7 +30,8 @@ def _share(seen: ArrayLike) -> str:
 
 
 def _named(pairs: list[tuple[int, int]]) -> str:
-    return ", ".join(f"m{spike + 1}{estimator + 1}" for spike, estimator in pairs) or "nothing"
+    names = (f"m{spike + 1}{estimator + 1}".translate(_LOWERED) for spike, estimator in pairs)
+    return ", ".join(names) or "nothing"
 
 
 def main(

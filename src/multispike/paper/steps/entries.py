@@ -20,6 +20,8 @@ class Step(StrEnum):
     CHECK = auto()
     GALLERY = auto()
     ILLUSTRATIONS = auto()
+    LIMIT_FIGURE = auto()
+    REPORT = auto()
     RUN_FIGURE = auto()
     SINGLE_RUN = auto()
     START = auto()

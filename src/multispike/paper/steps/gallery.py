@@ -12,10 +12,11 @@ _RUN_TITLES = {
     "figure2": "Figure 2: a weak spike is lost in the noise",
 }
 _OPENING = (
-    "# Figures\n\nThe workflow writes every file in this folder. [claims.md](claims.md) says "
-    "what holds. [exponents.md](exponents.md) has the sample complexity of the flow, and "
-    "[thresholds.md](thresholds.md) that of five methods. Error bars are "
-    "those of the claims table, about four standard errors, unless a caption says otherwise.\n"
+    "# Figures\n\nThe workflow writes every file in this folder. Start with "
+    "[the report](report.pdf). [claims.md](claims.md) says what holds, "
+    "[exponents.md](exponents.md) has the sample complexity of the flow, and "
+    "[thresholds.md](thresholds.md) that of five methods. Error bars are those of the claims "
+    "table, about four standard errors, unless a caption says otherwise.\n"
 )
 
 

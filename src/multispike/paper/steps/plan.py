@@ -17,9 +17,10 @@ from multispike.paper.steps.config import PAPER_RUNS, Config, Sweep
 from multispike.paper.steps.digests import code_digest, key_of
 from multispike.simulation.grid import Point
 from multispike.simulation.options import LOOSE
+from multispike.tensors.device import wants_gpu
 
 RESULTS = "results"
-_CAPTION_SEEDS, _CAPTION_BLOCK = 200, 100
+_CAPTION_SEEDS = 200  # which is also one block
 _SHORT_STUDY = 5  # seconds
 
 
@@ -33,11 +34,11 @@ class Job:
 
     @property
     def gpus(self) -> int:
-        options = self.settings.get("options", {})
-        wanted = options.get("device") == "gpu" or (
-            options.get("device") == "auto" and find_spec("cupy")
-        )
-        return int(options.get("noise") == "stored" and bool(wanted))
+        options, model = self.settings.get("options", {}), self.settings.get("model", {})
+        if options.get("noise") != "stored":
+            return 0
+        possible = options["device"] == "gpu" or find_spec("cupy") is not None
+        return int(possible and wants_gpu(model["dimension"], model["order"], options["device"]))
 
 
 class Plan:
@@ -94,14 +95,8 @@ class Plan:
         """Lazy noise has the same law as the figure's tensor, at a hundredth of the cost."""
         options = replace(point.options, noise="lazy", device="auto", **LOOSE)
         count, first = max(round(_CAPTION_SEEDS * self.config.effort), 2), self.config.first_seed
-        return self._sweep(
-            Sweep(
-                (replace(point, options=options),),
-                range(first, first + count),
-                "any",
-                _CAPTION_BLOCK,
-            )
-        )
+        points, seeds = (replace(point, options=options),), range(first, first + count)
+        return self._sweep(Sweep(points, seeds, "any", _CAPTION_SEEDS))
 
     def _study(self, name: str, entry: dict[str, Any]) -> str:
         sweep, effort = self.sweeps.get(entry.get("sweep", ""), Job({})), self.config.effort

@@ -12,5 +12,7 @@ from multispike.plots.saving import save_figure
 
 def publish(csv: str, numbers: pd.DataFrame, figure: Figure, digits: int | None = 8) -> None:
     write_text(csv, as_csv(numbers, digits))
-    for suffix in (".pdf", ".png"):
-        save_figure(figure, Path(csv).with_suffix(suffix))
+    save_figure(figure, Path(csv).with_suffix(".pdf"))
+    # The picture keeps that layout, which takes as long to find as to draw.
+    figure.set_layout_engine(None)
+    save_figure(figure, Path(csv).with_suffix(".png"))

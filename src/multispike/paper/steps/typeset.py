@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 
-_SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₒₓₕₖₗₘₙₚₛₜᵢⱼᵣ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀⁿᵈᵏᵖʳ"
-_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot"}
+SUBSCRIPTS, SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₒₓₕₖₗₘₙₚₛₜᵢⱼᵣ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀⁿᵈᵏᵖʳ"
+ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot"}
 _BARE_EXPONENT = re.compile(r"[−-]?⊗?(?:\d+(?:\.\d+)?|\w)")
 
 
@@ -27,10 +27,10 @@ _TEXT = {special: f"\\{special}" for special in "&%$#_{}"} | {
     **{"\\": r"\textbackslash{}", "^": r"\^{}", "[": "{[}", "]": "{]}"},
     **{"–": "--", "—": "---", "’": "'", "‘": "`", "“": "``", "”": "''", "é": r"\'e", "ö": r"\"o"},
 }
-_TOKEN = re.compile(f"([{_SUBSCRIPTS}]+)|([{_SUPERSCRIPTS}]+)|(.)([{''.join(_ACCENTS)}]?)")
+_TOKEN = re.compile(f"([{SUBSCRIPTS}]+)|([{SUPERSCRIPTS}]+)|(.)([{''.join(ACCENTS)}]?)")
 
 
-def _exponent(text: str) -> tuple[str, str]:
+def script_of(text: str) -> tuple[str, str]:
     """What a caret before this text raises, without its brackets, and the rest."""
     depth = 0
     for end, letter in enumerate(text if text.startswith("(") else ""):
@@ -44,7 +44,7 @@ def _exponent(text: str) -> tuple[str, str]:
 def _with_exponents(text: str, plain: Callable[[str], str], raised: str) -> Iterator[str]:
     while "^" in text:
         before, _, after = text.partition("^")
-        exponent, text = _exponent(after)
+        exponent, text = script_of(after)
         inner = "".join(_with_exponents(exponent, plain, raised))
         yield plain(before) + (raised % inner if exponent else plain("^"))
     yield plain(text)
@@ -60,7 +60,7 @@ def _tex_token(match: re.Match[str]) -> str:
         plain = unicodedata.normalize("NFKC", low or high).replace("−", "-")
         return f"${{}}{'_' if low else '^'}{{{plain}}}$"
     if accent:
-        return f"$\\{_ACCENTS[accent]}{{{_MATH.get(letter, letter)}}}$"
+        return f"$\\{ACCENTS[accent]}{{{_MATH.get(letter, letter)}}}$"
     return f"${_MATH[letter]}$" if letter in _MATH else _TEXT.get(letter, letter)
 
 
