@@ -1,4 +1,9 @@
-"""The bias of asymptotic noise near its smallest N, against lazy noise from the same starts."""
+"""The bias of asymptotic noise at small N, against exact noise from the same starts.
+
+Exact noise is dear by construction where "auto" leaves it, so most cases lie below that N, where
+the bias is larger. The noise is put in by hand, since `simulate` would refuse some of these sizes
+and the longer times. That is what they are measured for.
+"""
 
 import math
 from dataclasses import replace
@@ -9,64 +14,68 @@ from scipy import stats
 
 import multispike as ms
 from benchmarks.timing import show
-from multispike.model.starts import Stream, stream
-from multispike.noise.asymptotic import SMALLEST_DIMENSION, AsymptoticNoise
-from multispike.paper.claims.asymptotic.ensembles import arrivals, contested
+from multispike.model.timescales import NOISE_TIME
+from multispike.noise.asymptotic import AsymptoticNoise
 from multispike.simulation.options import LOOSE
 
-BATCH = 200
-ENDS = (1.5, 10)  # noise times of the weaker estimator; the last is the default horizon
-CASES = (  # N, p, SNRs and the number of seeds
-    (300, 3, (2, 1), 8000),
-    (SMALLEST_DIMENSION, 3, (2, 1), 8000),
-    (SMALLEST_DIMENSION, 3, (10, 1), 8000),
-    (300, 4, (2, 1), 8000),
-    (SMALLEST_DIMENSION, 4, (2, 1), 24_000),
+SNRS = {1: (1,), 2: (2, 1), 3: (3, 2, 1), 4: (2, 1.6, 1.3, 1)}
+RATIO = 0.05  # M/N^(p−2), at which a fifth to four fifths of the runs recover
+HORIZON, BOTH = (NOISE_TIME,), (NOISE_TIME, 10 * NOISE_TIME)  # in the weakest one's noise time
+CASES = (  # p, N, k, the number of starts, and the times
+    (4, 207, 2, 1000, HORIZON),
+    (4, 207, 3, 400, HORIZON),
+    (4, 60, 4, 600, HORIZON),
+    (4, 50, 1, 1500, BOTH),
+    (5, 47, 1, 1000, BOTH),
+    (5, 30, 3, 500, HORIZON),
+    (6, 27, 1, 1000, BOTH),
+    (6, 20, 2, 600, BOTH),
+    (6, 20, 4, 300, HORIZON),
+    (7, 19, 1, 1000, BOTH),
+    (7, 16, 3, 300, HORIZON),
+    (8, 15, 1, 1000, BOTH),
+    (8, 14, 2, 500, BOTH),
+    # The middle time is N^(2/3)/2, the longest for which a run follows a lost estimator.
+    (4, 207, 1, 500, (NOISE_TIME, 17.5, 100)),
+    (3, 1000, 1, 1500, (NOISE_TIME, 50, 100)),
 )
 
 
-def asymptotic_arrivals(model, seeds, end):
-    """The noise is put in by hand, because `simulate` refuses it below its smallest N."""
-    times = []
-    for seed in seeds:
-        problem = ms.prepare(model, seed=seed, noise="lazy", t_end=end, keep_path=False, **LOOSE)
-        budget = (stream(seed, Stream.METHOD), LOOSE["noise_tolerance"], 1e9)
-        noise = AsymptoticNoise(model.dimension, model.order, problem.start.shape[1], *budget)
-        times.append(ms.solve(replace(problem, noise=noise)).hitting_times.min(axis=1))
-    return np.sort(times)
+def arrivals(model, seed, end, draw=None):
+    """When each spike is found: on exact noise, or on this draw of asymptotic noise."""
+    problem = ms.prepare(model, seed=seed, noise="lazy", t_end=end, keep_path=False, **LOOSE)
+    if draw is not None:
+        shape = model.dimension, model.order, problem.start.shape[1]
+        rng = np.random.default_rng([seed, draw])
+        problem = replace(
+            problem, noise=AsymptoticNoise(*shape, rng, LOOSE["noise_tolerance"], 1e9)
+        )
+    return ms.solve(problem).hitting_times.min(axis=1)
 
 
-def batch(model, first):
-    seeds, end = range(first, first + BATCH), ENDS[-1] * math.sqrt(model.samples)
-    return np.hstack([arrivals(model, seeds, "lazy", end), asymptotic_arrivals(model, seeds, end)])
+def from_one_start(model, seed, end):
+    """Exact noise first. Asymptotic noise is the cheaper, so it gets several draws."""
+    draws = range(4 if model.estimators == 1 else 2)
+    return [arrivals(model, seed, end, draw) for draw in (None, *draws)]
+
+
+def bias(shown):
+    """From [start, noise], with exact noise first."""
+    extra = shown[:, 1:].mean(1) - shown[:, 0]
+    return f"{extra.mean():+.3f} ± {stats.sem(extra):.3f}"
+
+
+def measure(order, dimension, estimators, starts, times):
+    model = ms.Model(dimension, order, SNRS[estimators], RATIO * dimension ** (order - 2))
+    unit = math.sqrt(model.samples) / min(model.weights)
+    tasks = (joblib.delayed(from_one_start)(model, k, times[-1] * unit) for k in range(starts))
+    hits = np.array(joblib.Parallel(-1)(tasks))
+    for time in times:
+        found = hits <= time * unit
+        share, each = f"{found.all(2)[:, 0].mean():.2f}", bias(found.mean(2))
+        yield order, dimension, estimators, starts, time, share, bias(found.all(2)), each
 
 
 def main():
-    rows = []
-    for *case, seeds in CASES:
-        model = contested(*case)
-        tasks = (joblib.delayed(batch)(model, first) for first in range(0, seeds, BATCH))
-        times = np.vstack(joblib.Parallel(-1)(tasks)) / math.sqrt(model.samples)
-        for end in ENDS:
-            lazy, ours = np.hsplit(np.where(times <= end, times, np.inf), 2)
-            extra = np.isfinite(ours[:, 1]).astype(int) - np.isfinite(lazy[:, 1])
-            law = stats.ks_2samp(lazy, ours)
-            shares = (
-                f"{np.isfinite(lazy[:, 1]).mean():.3f}",
-                f"{extra.mean():+.3f} ± {stats.sem(extra):.3f}",
-            )
-            distance = f"{law.statistic.max():.3f}", f"{law.pvalue.min():.2g}"
-            rows.append((*case, seeds, f"{end * model.snrs[0]:g}", *shares, *distance))
-            print(*rows[-1], flush=True)
-    headers = (
-        "N",
-        "p",
-        "SNRs",
-        "Seeds",
-        "Noise time",
-        "Lazy share",
-        "Bias",
-        "Kolmogorov distance",
-        "p-value",
-    )
-    show("Recovery of both spikes", headers, rows)
+    headers = "p", "N", "k", "Starts", "Noise time", "Exact share", "Bias", "Bias for one spike"
+    show("Recovery of every spike", headers, [row for case in CASES for row in measure(*case)])

@@ -3,20 +3,19 @@
 `known` holds all the points in one group. Its responses are the ζₖ on the first axes.
 """
 
-import math
 from typing import NamedTuple
 
-from multispike.kernels.compiler import kernel
+from multispike.kernels.compiler import Fields, kernel
 from multispike.kernels.lanes import smaller
-from multispike.kernels.linear import Index, add_product, clear, copy_row, power, solve_transposed
+from multispike.kernels.linear import Index, add_product, clear, power, solve_transposed
 from multispike.kernels.recall import (
     COSINES,
     LOADS,
     Memory,
+    add_compared,
     add_remembered,
     compare,
     remember,
-    unexplained,
 )
 from multispike.support.arrays import Array
 
@@ -67,33 +66,24 @@ def add_draws(out: Array, known: Memory, draws: Draws) -> None:
 
 
 @kernel
-def add_compared(known: Memory, points: Array, width: int, least: float) -> int:
-    size = known.sizes[0]
-    for row in range(len(points)):
-        outside, whole = unexplained(points, row, known)
-        if outside > least * whole:
-            copy_row(known.points[0], size, points, row, 1.0)
-            copy_row(known.factor[0], size, known.likeness[LOADS], row, 1.0)
-            known.factor[0, size, size] = math.sqrt(outside + known.jitter * known.jitter)
-            known.ends[0, size] = width
-            compare(points, (0, len(points)), known, 0, size, size + 1)
-            size += 1
-    known.sizes[0] = size
-    return size
-
-
-@kernel
 def explore(
-    due: int, own: Memory, known: Memory, draws: Draws, field: Array, felt: Array, rows: int
+    due: int,
+    own_fields: Fields,
+    known_fields: Fields,
+    draw_fields: Fields,
+    field: Array,
+    felt: Array,
+    rows: int,
 ) -> int:
-    """Give `own` the gradients at its points that are due, and return the axes then in use.
+    """Give the estimators' own memory the gradients that are due, and return the axes in use.
 
     `field` and `felt` are scratch. A new point has no part along its own ζ, so the memory term
     can come before it is added.
     """
+    own, known, draws = Memory(*own_fields), Memory(*known_fields), Draws(*draw_fields)
     points, gradients, before = own.due[:due], field[:due], known.sizes[0]
     fill_memory_term(gradients, points, known, draws, felt)
-    for point in range(before, add_compared(known, points, rows, known.jitter * known.jitter)):
+    for point in range(before, add_compared(known, 0, points, rows, known.jitter * known.jitter)):
         draws.axes[point] = rows
         rows += 1
     add_draws(gradients, known, draws)

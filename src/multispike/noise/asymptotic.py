@@ -73,7 +73,8 @@ class AsymptoticNoise(RecallingNoise):
         known = self._known_with_room(len(own.due))
         if self._field.shape != own.due.shape:
             self._field = aligned_zeros(*own.due.shape)
-        rows = asymptotic.explore(due, own, known, self.draws, self._field, self._felt, self.rows)
+        stores = own[:], known[:], self.draws[:], self._field, self._felt
+        rows = asymptotic.explore(due, *stores, self.rows)
         self._count, self.rows = self._count + rows - self.rows, rows
 
     def look_up(self, columns: Array) -> Array:
