@@ -24,15 +24,15 @@ def random_pair(seed, kind, dimension):
         lengths[teachers:] = rng.uniform(1.5, 8, count - teachers)
     if kind == "light stray":
         weights[teachers:] *= 10 ** rng.uniform(-9, -2)
-    due = np.bincount(owner, weights)
+    totals = np.bincount(owner, weights)
     if kind == "orphan":
         owner[owner == 0] = 1
     if kind == "light teacher":
-        due[0] *= 10 ** rng.uniform(-6, -1)
+        totals[0] *= 10 ** rng.uniform(-6, -1)
     offsets = rng.standard_normal((count, dimension))
     offsets *= (lengths / np.linalg.norm(offsets, axis=1))[:, None]
     student = Mixture(centres[owner] + offsets, weights / weights.sum())
-    return Mixture(centres, due / due.sum()), student
+    return Mixture(centres, totals / totals.sum()), student
 
 
 class Truth(NamedTuple):

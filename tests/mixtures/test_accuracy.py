@@ -190,6 +190,6 @@ def test_results_do_not_depend_on_the_pieces(monkeypatch, dimension):
         return np.r_[path.losses, path.means.ravel(), mixtures.hessian(*pair).matrix.ravel()]
 
     whole = results()
-    monkeypatch.setattr(rules, "_PIECE", 700)
+    monkeypatch.setattr(rules, "PIECE", 700)
     monkeypatch.setattr(rules, "_KEPT_BYTES", 10**5)
     np.testing.assert_allclose(results(), whole, rtol=1e-8, atol=1e-12)

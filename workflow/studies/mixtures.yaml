@@ -1,6 +1,8 @@
 mixtures.spectrum:
   figures:
     mixture_spectrum:
+      title: Surplus students make the Hessian flat
+      question: Do the proofs' steps hold?
       caption: >-
         The Hessian of the mixture loss for (d, m, n) = (2, 3, 9). At the optimum it has rank md = 6,
         and the other 12 directions are flat. Values below 1e-16 are drawn there.
@@ -10,6 +12,8 @@ mixtures.spectrum:
 mixtures.growth:
   figures:
     mixture_growth:
+      title: The mixture loss grows at fourth order along the ravine
+      question: Do the proofs' steps hold?
       caption: >-
         Along the ravine, the mixture loss, its gradient and the dispersion grow at orders 4, 3 and 2;
         each point is the least of four directions. Across it the loss grows at order 2. Lines have
@@ -22,6 +26,8 @@ mixtures.growth:
 mixtures.perturbation:
   figures:
     mixture_perturbation:
+      title: What rebalancing a mixture's weights changes
+      question: Do the proofs' steps hold?
       caption: >-
         Rebalancing a mixture's weights changes the loss, its gradient and its Hessian by order Δ.
         The line is the proof's bound on the loss, 2Δ over the teacher's smallest weight.
@@ -31,6 +37,8 @@ mixtures.perturbation:
 mixtures.floor:
   figures:
     mixture_floor:
+      title: Mismatched weights put a floor under the loss
+      question: How do over-parameterised mixtures converge?
       caption: >-
         Mismatched weights put a floor under the mixture loss, which weight updates remove (runs stop
         at 1e-20). The best iterate lies well inside the core.
@@ -41,6 +49,8 @@ mixtures.floor:
 mixtures.annulus:
   figures:
     mixture_annulus:
+      title: Outside the core, mismatched weights barely move a step
+      question: Do the proofs' steps hold?
       caption: >-
         What mismatched weights change at the edge of the core: the gradient, over the rebalanced
         gradient, and the Polyak step, over the distance to the optimum. (a) Both fall like
@@ -52,6 +62,8 @@ mixtures.annulus:
 mixtures.landscape:
   figures:
     mixture_landscape:
+      title: Short steps fall into the ravine, and Polyak steps follow it
+      question: How do over-parameterised mixtures converge?
       caption: >-
         Two students of weights 0.35 and 0.65 under one teacher at 0. Grey lines are the losses 1e-4,
         1e-3, 0.01 and 0.05. Short steps (dots) fall towards the ravine, and Polyak steps (arrows)
@@ -62,6 +74,8 @@ mixtures.landscape:
 mixtures.epochs:
   figures:
     mixture_epochs:
+      title: Each epoch shrinks the distance by a steady factor
+      question: Do the proofs' steps hold?
       caption: >-
         The epochs of the mixture proofs, with the true tube and a mismatch of 1e-14, until the core.
         Each shrinks the distance by a steady factor, but they need more and more short steps.
@@ -72,6 +86,8 @@ mixtures.epochs:
 mixtures.convergence:
   figures:
     mixture_convergence:
+      title: Polyak steps converge where gradient descent and EM crawl
+      question: How do over-parameterised mixtures converge?
       caption: >-
         The best mixture loss so far for (d, m, n) = (2, 3, 9). Short steps alone crawl, and Polyak
         steps converge. Seconds are calls times each method's mean cost; they depend on the machine
@@ -82,9 +98,10 @@ mixtures.convergence:
 
 mixtures.random_starts:
   seconds: 30
-  parts: 2
   figures:
     mixture_random_starts:
+      title: Mixtures converge from random starts if the weights move
+      question: How do over-parameterised mixtures converge?
       caption: >-
         Random starts for a mixture with (d, m, n) = (2, 3, 12), with the median and the 10% to 90%
         band. After 200 EM steps, our accelerated variant goes on updating the weights. With frozen
@@ -95,6 +112,8 @@ mixtures.random_starts:
 mixtures.integration:
   figures:
     mixture_integration:
+      title: The mixture loss keeps its digits down to 1e-20
+      question: Can the simulator be trusted?
       caption: >-
         The error of the mixture loss against 50-digit arithmetic, for two teachers 4 apart on the
         line. The textbook integrand cancels as the loss falls.

@@ -10,26 +10,31 @@ from multispike.support.arrays import Array
 _SMALL = 0.03  # below this, eleven terms of either series reach rounding
 
 
-@elementwise
-def exp_tail(x: float) -> float:
+def exp_tail(x: Array) -> Array:
     """exp(x) − 1 − x."""
-    if abs(x) > _SMALL:
-        return math.expm1(x) - x
-    series = 1.0
+    return _exp_tail(x, np.expm1(x))
+
+
+def log_tail(x: Array) -> Array:
+    """x − log(1 + x), for x > −1."""
+    return _log_tail(x, np.log1p(x))
+
+
+# A call to libm would keep these from being vectorised, so they are given NumPy's values.
+@elementwise
+def _exp_tail(x: float, expm1: float) -> float:
+    small, series = x if abs(x) <= _SMALL else 0.0, 1.0
     for k in range(11, 2, -1):
-        series = 1 + series * x * (1 / k)
-    return series * x * x / 2
+        series = 1 + series * small * (1 / k)
+    return series * small * small / 2 if abs(x) <= _SMALL else expm1 - x
 
 
 @elementwise
-def log_tail(x: float) -> float:
-    """x − log(1 + x), for x > −1."""
-    if abs(x) > _SMALL:
-        return x - math.log1p(x)
-    series = 0.0
+def _log_tail(x: float, log1p: float) -> float:
+    small, series = x if abs(x) <= _SMALL else 0.0, 0.0
     for k in range(12, 1, -1):
-        series = 1 / k - series * x
-    return series * x * x
+        series = 1 / k - series * small
+    return series * small * small if abs(x) <= _SMALL else x - log1p
 
 
 def log_sum(terms: Array) -> Array:

@@ -41,7 +41,7 @@ class Clusters:
     def excess(self) -> Array:
         """π̂ℓ/π*ℓ − 1, summed exactly."""
         pairs = zip(self.membership, self.teacher.weights, strict=True)
-        return np.array([math.fsum([*self.weights[own], -due]) / due for own, due in pairs])
+        return np.array([math.fsum([*self.weights[own], -true]) / true for own, true in pairs])
 
     @property
     def mismatch(self) -> float:

@@ -11,6 +11,7 @@ from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.mixture import Mixture
 from multispike.mixtures.record import Descent, Ending
 from multispike.mixtures.reporting import Reporter
+from multispike.support.arrays import Array
 from multispike.support.validation import number_within, one_of, whole_number
 
 DIGITS = 6  # any rule has its minimum in the right place, so a coarse one serves a descent
@@ -18,6 +19,7 @@ _TUBE_SLOPE = 0.3  # a step is long once ‖g_N‖ < 0.3‖g_T‖
 _LONGEST_MOVE = 0.5
 _PATIENCE = 400  # calls, or a quarter of those so far, without a gain of 0.1%
 _WARM_UP = 200
+_LIGHTEST = 1e-150  # a weight that can still be divided by
 
 
 @dataclass(frozen=True)
@@ -118,17 +120,34 @@ def step(
     state: Clusters, slope: Slope, method: Method, update_weights: bool
 ) -> tuple[Clusters, bool]:
     """The next iterate, and whether the step was a long one."""
-    mass, metric = np.maximum((slope.mass, slope.metric), 1e-150)
-    metric = metric if method.per_student else np.full_like(mass, state.weights.max())
+    if method.polyak_factor and _seems_in_tube(state, slope, method):
+        return long_step(state, slope, method), True
+    mass = np.maximum(slope.mass, _LIGHTEST)
+    weights = mass / mass.sum() if update_weights else state.weights
+    offsets = state.offsets - slope.gradient / _metric(state, slope, method)[:, None]
+    return replace(state, offsets=offsets, weights=weights), False
+
+
+def long_step(state: Clusters, slope: Slope, method: Method) -> Clusters:
+    """The Polyak step −(L/‖g‖²)·g in the method's metric, times its factor, and capped."""
+    direction = slope.gradient / _metric(state, slope, method)[:, None]
+    polyak = slope.loss / float((slope.gradient * direction).sum())
+    cap = _LONGEST_MOVE / np.linalg.norm(direction, axis=1).max()
+    return state.at(state.offsets - min(method.polyak_factor * polyak, cap) * direction)
+
+
+def _metric(state: Clusters, slope: Slope, method: Method) -> Array:
+    """What each student's gradient is divided by."""
+    if method.per_student:
+        return np.maximum(slope.metric, _LIGHTEST)
+    return np.full_like(state.weights, state.weights.max())
+
+
+def _seems_in_tube(state: Clusters, slope: Slope, method: Method) -> bool:
+    """The ravine is unknown during a run, so this is judged by the gradient's direction."""
+    metric = _metric(state, slope, method)
     direction = slope.gradient / metric[:, None]
-    whole = float((slope.gradient * direction).sum())
-    # The ravine is unknown during a run, so "in the tube" is judged by the gradient's direction.
     averaging = state.averaging[state.membership.any(axis=1)]
     lengths = np.maximum(averaging**2 @ (1 / metric), math.ulp(0))
     normal = (np.square(averaging @ direction).sum(1) / lengths).sum()
-    if method.polyak_factor and normal < _TUBE_SLOPE**2 * (whole - normal):
-        cap = _LONGEST_MOVE / np.linalg.norm(direction, axis=1).max()
-        length = min(method.polyak_factor * slope.loss / whole, cap)
-        return state.at(state.offsets - length * direction), True
-    weights = mass / mass.sum() if update_weights else state.weights
-    return replace(state, offsets=state.offsets - direction, weights=weights), False
+    return bool(normal < _TUBE_SLOPE**2 * ((slope.gradient * direction).sum() - normal))

@@ -13,9 +13,9 @@ from multispike.mixtures.divergence import Slope, kullback_leibler
 from multispike.mixtures.strays import landmarks, strays
 from multispike.support.arrays import Array
 
-_SCRAMBLES = 8
+SCRAMBLES = 8
 _STANDARD_ERRORS = 4  # with eight scrambles, one mean in 200 is further off
-_MOST_WORK = 2**23  # nodes of one scramble, times centres and students
+MOST_WORK = 2**23  # nodes of one scramble, times centres and students
 
 
 class Effort(NamedTuple):
@@ -30,6 +30,11 @@ class Effort(NamedTuple):
 class Mean(NamedTuple):
     value: Array
     error: float  # relative
+
+    @property
+    def spread(self) -> float:
+        """The absolute error."""
+        return self.error * float(np.linalg.norm(self.value))
 
     @classmethod
     def of(cls, replicates: Sequence[Array | float] | Array) -> "Mean":
@@ -77,7 +82,7 @@ def sampled(state: Clusters, span_nodes: list[rules.Quadrature], effort: Effort)
     known = [control(each) for each in span_nodes[:2]] if on_lattice else []
     while True:
         plain, controlled = [], []
-        for each in range(_SCRAMBLES):
+        for each in range(SCRAMBLES):
             nodes = rules.sobol(state.teacher, centres, bits, each)
             plain.append(_packed(kullback_leibler(nodes, state, covered=True)))
             exact = (
@@ -91,7 +96,7 @@ def sampled(state: Clusters, span_nodes: list[rules.Quadrature], effort: Effort)
             result.loss.error / effort.loss_error, result.gradient.error / effort.gradient_error
         )
         work = 2 ** (bits + 1) * len(centres) * (len(centres) + len(near))
-        room = math.floor(math.log2(_MOST_WORK / work))
+        room = math.floor(math.log2(MOST_WORK / work))
         if excess <= 1 or room < 1:
             return result
         bits += min(math.ceil(2 * math.log2(min(excess, 2))), room)
@@ -99,15 +104,11 @@ def sampled(state: Clusters, span_nodes: list[rules.Quadrature], effort: Effort)
 
 def _better(plain: Array, controlled: Array, state: Clusters) -> Integral:
     (loss, gradient), (other_loss, other_gradient) = _means(plain, state), _means(controlled, state)
-    if _spread(other_gradient) < _spread(gradient):
+    if other_gradient.spread < gradient.spread:
         gradient = other_gradient
-    if other_loss.value >= 0 and _spread(other_loss) < _spread(loss):
+    if other_loss.value >= 0 and other_loss.spread < loss.spread:
         return Integral("chi2+sobol", other_loss, gradient)
     return Integral("sobol", loss, gradient)
-
-
-def _spread(mean: Mean) -> float:
-    return mean.error * float(np.linalg.norm(mean.value))
 
 
 def _centres(state: Clusters) -> Array:

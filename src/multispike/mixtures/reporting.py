@@ -8,12 +8,13 @@ from multispike.mixtures.chi_squared import half_chi_squared
 from multispike.mixtures.clusters import Clusters
 from multispike.mixtures.divergence import Slope
 from multispike.mixtures.landscape import Landscape
-from multispike.mixtures.replicates import Effort, Mean
+from multispike.mixtures.replicates import Mean, on_lattices
 from multispike.mixtures.rules import LATTICE_DIMENSIONS
+from multispike.mixtures.sampled_loss import sampled_loss
 
 _DOUBT = 0.02
 # Well under 3%, because small samples of a skewed integrand understate their error.
-_EFFORT = Effort(loss_error=0.0125, gradient_error=math.inf, bits=7, shifts=1)
+_ERROR = 0.01
 _DRIFT = 0.01
 _LEAST_CORRECTION = 0.03  # a smaller one may be an accident of cancellation
 
@@ -59,7 +60,9 @@ class Reporter:
         if trusted:  # χ²/2 is close to KL, so only its sampling of the teachers' span is in doubt
             others = [half_chi_squared(each, state).loss for each in self._landscape.span_nodes[1:]]
             mean = Mean.of([slope.loss, *others])
-            if mean.error <= _EFFORT.loss_error:
+            if mean.error <= _ERROR:
                 return float(mean.value), slope.rule
-        rule, loss, _ = self._landscape.true_slope(state, _EFFORT)
+        if self._landscape.sampled:
+            return sampled_loss(state, self._landscape.span_nodes[0], _ERROR)
+        rule, loss, _ = on_lattices(state, self._landscape.digits, 1)
         return float(loss.value), rule

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import ndtri
-from scipy.stats import qmc
 
 from multispike.mixtures.accurate import log_sum
 from multispike.mixtures.mixture import Mixture
@@ -17,7 +17,7 @@ from multispike.support.arrays import Array
 LATTICE_DIMENSIONS = 3
 VARIANTS = 4  # shifts of a lattice, or scrambles of frozen Sobol nodes
 SOBOL_BITS = 11
-_PIECE = 2**13  # nodes
+PIECE = 2**13  # nodes
 _KEPT_BYTES = 2**26
 _FAINTEST = -600.0  # where the teacher's log density is lower, p/p* could overflow
 # In spacings. The first two cancel the error along the axes, and the others show it on diagonals.
@@ -33,6 +33,7 @@ class Rule:
     weights: Array  # (k,)
     log_responsibilities: Array  # (m, k): log γℓ
     responsibilities: Array
+    seen: Array  # which of the nodes offered it has kept
 
     @classmethod
     def on(cls, teacher: Mixture, blocks: Iterable[Block]) -> "Rule":
@@ -41,7 +42,7 @@ class Rule:
         density = log_sum(terms)
         seen = density > _FAINTEST
         logs, weights = (terms - density).compress(seen, axis=1), np.exp(density - crowding)[seen]
-        return cls(np.ascontiguousarray(nodes[seen].T), weights, logs, np.exp(logs))
+        return cls(np.ascontiguousarray(nodes[seen].T), weights, logs, np.exp(logs), seen)
 
 
 class Quadrature:
@@ -73,7 +74,7 @@ def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     for block in blocks:
         batch.append(block)
         count += len(block[0])
-        if count >= _PIECE:
+        if count >= PIECE:
             yield batch
             batch, count = [], 0
     if count:
@@ -81,7 +82,7 @@ def _gathered(blocks: Iterable[Block]) -> Iterator[list[Block]]:
 
 
 def _slices(points: Array) -> list[Array]:
-    return np.array_split(points, math.ceil(len(points) / _PIECE))
+    return np.array_split(points, math.ceil(len(points) / PIECE))
 
 
 def lattice_spacing(teacher: Mixture, digits: float) -> float:
@@ -120,21 +121,32 @@ def sobol(teacher: Mixture, centres: Array, bits: int = SOBOL_BITS, variant: int
     """Importance sampling from one mirrored Sobol cloud of 2·2^bits nodes around each centre."""
 
     def blocks() -> Iterator[Block]:
-        draw = _small_cloud if bits <= SOBOL_BITS else _cloud
-        cloud = draw(teacher.dimension, bits, variant)
+        points = cloud(teacher.dimension, bits, variant)
         for centre in centres:
-            for part in _slices(cloud):
-                # Expanded about this centre, so that large means lose no digits.
-                others = centres - centre
-                terms = others @ part.T - np.square(others).sum(1)[:, None] / 2
-                crowding = log_sum(terms) - np.square(part).sum(1) / 2 + math.log(len(cloud))
-                yield centre + part, crowding
+            for part in _slices(points):
+                yield centre + part, crowding(centres, centre, part) + math.log(len(points))
 
     return Quadrature("sobol", teacher, blocks)
 
 
+def crowding(centres: Array, origins: Array, moves: Array) -> Array:
+    """log Σ exp(−‖x − centre‖²/2) at x = origin + move, for one or a stack of the centres.
+
+    It is expanded about the origin, so that large means lose no digits.
+    """
+    others = centres - origins[..., None, :]
+    terms = others @ moves.swapaxes(-1, -2)
+    terms -= np.square(others).sum(-1, keepdims=True) / 2
+    return np.log(np.exp(terms, out=terms).sum(-2)) - np.einsum("...k,...k", moves, moves) / 2
+
+
+def cloud(dimension: int, bits: int, scramble: int) -> Array:
+    """2^bits standard normal Sobol points, which begin as with fewer bits, and their opposites."""
+    return (_small_cloud if bits <= SOBOL_BITS else _cloud)(dimension, bits, scramble)
+
+
 def _cloud(dimension: int, bits: int, scramble: int) -> Array:
-    half = ndtri(qmc.Sobol(dimension, rng=scramble).random_base2(bits) + 2.0**-31)
+    half = ndtri(scipy.stats.qmc.Sobol(dimension, rng=scramble).random_base2(bits) + 2.0**-31)
     return np.vstack([half, -half])
 
 

@@ -6,7 +6,7 @@ from multispike.mixtures.accurate import log_sum
 from multispike.mixtures.clusters import Clusters
 from multispike.support.arrays import Array
 
-_STRAY_DISTANCE = 1.5
+STRAY_DISTANCE = 1.5
 _LOST_DEPTH = 7.0  # standard deviations
 
 
@@ -15,7 +15,7 @@ def distances(state: Clusters) -> Array:
 
 
 def strays(state: Clusters) -> Array:
-    return distances(state) > _STRAY_DISTANCE
+    return distances(state) > STRAY_DISTANCE
 
 
 def depths(state: Clusters) -> Array:
@@ -24,7 +24,7 @@ def depths(state: Clusters) -> Array:
     Before that point, a student's share of the loss is quadratic in its weight, and past it linear.
     """
     lead = np.log(state.weights) - log_sum(state.teacher.log_terms(state.means))
-    return lead / np.maximum(distances(state), _STRAY_DISTANCE / 2)
+    return lead / np.maximum(distances(state), STRAY_DISTANCE / 2)
 
 
 def lost(state: Clusters) -> Array:
@@ -39,8 +39,8 @@ def landmarks(state: Clusters) -> Array:
     lies beyond twice its offset, the peak of p²/p*, the peak takes its place.
     """
     lengths = distances(state)
-    chosen = (lengths > _STRAY_DISTANCE / 2) & ~lost(state)
+    chosen = (lengths > STRAY_DISTANCE / 2) & ~lost(state)
     means, offsets = state.means[chosen], state.offsets[chosen]
     onward = np.clip(-depths(state)[chosen] / lengths[chosen], -1, 1)
-    apart = np.abs(onward) * lengths[chosen] > _STRAY_DISTANCE / 2
+    apart = np.abs(onward) * lengths[chosen] > STRAY_DISTANCE / 2
     return np.vstack([means, (means + onward[:, None] * offsets)[apart]])

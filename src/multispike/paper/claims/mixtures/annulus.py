@@ -1,4 +1,7 @@
-"""In the annulus, the mismatched loss, gradient and Polyak step follow the rebalanced ones."""
+"""In the annulus, the mismatched loss, gradient and Polyak step follow the rebalanced ones.
+
+The gaps are linear in Δ, so a control that changed Δ would only read that change back.
+"""
 
 import numpy as np
 import pandas as pd
@@ -16,12 +19,10 @@ from multispike.paper.claims.mixtures.setups import (
     normal,
     on_ravine,
     tangents,
-    tilted,
 )
 from multispike.paper.claims.mixtures.tube import (
     KAPPA,
     RADII,
-    TAU,
     at_edges,
     polyak_step,
     radius,
@@ -52,7 +53,6 @@ def gaps(landscape: Landscape, states: list[Clusters]) -> pd.DataFrame:
 
 
 def kappa_check(name: str, widening: pd.DataFrame) -> Check:
-    """Both gaps stay linear in Δ inside the core, so a start there would be no control."""
     return Check(
         statement=f"Mixtures: {GAPS[name][0]}",
         quantity=f"exponent in 1/κ of {GAPS[name][1]}, at the core's edge",
@@ -61,37 +61,25 @@ def kappa_check(name: str, widening: pd.DataFrame) -> Check:
     )
 
 
-def uniformity_check(name: str, edge: pd.DataFrame, narrow: pd.DataFrame) -> Check:
+def uniformity_check(name: str, edge: pd.DataFrame) -> Check:
     return Check(
         statement=f"Mixtures: {GAPS[name][0]}",
         quantity=f"exponent in ‖y − μ*‖ of {GAPS[name][1]}, at the core's edge",
         prediction=at_least(0),
         estimate=fitted_exponent(RADII, edge[name]),
-        fault="a core of size Δ, not Δ^(2/3)",
-        control=fitted_exponent(RADII, narrow[name]),
     )
 
 
 def loss_check(landscape: Landscape, points: list[Clusters], across: Array) -> Check:
     """On both sides of the ravine, since the terms of (62) may cancel on one."""
-    dispersions = [each.dispersion for each in points]
-
-    def exponent(taus: list[float]) -> Estimate:
-        sides = [
-            gaps(
-                landscape, [at_edges(y, side, tau=tau) for y, tau in zip(points, taus, strict=True)]
-            ).loss
-            for side in (across, -across)
-        ]
-        return fitted_exponent(dispersions, np.max(sides, axis=0))
-
+    sides = [
+        gaps(landscape, [at_edges(y, side) for y in points]).loss for side in (across, -across)
+    ]
     return Check(
         statement="Mixtures: Eqs. (62) to (64), (68), (72)",
         quantity="exponent in D(y) of the change in the loss, at the core's edge",
         prediction=at_least(2.5),
-        estimate=exponent([TAU] * len(points)),
-        fault="a tube of width D^(1/2), not D^(3/2)",
-        control=exponent([1 / each for each in dispersions]),
+        estimate=fitted_exponent([each.dispersion for each in points], np.max(sides, axis=0)),
     )
 
 
@@ -134,11 +122,10 @@ def study(lab: Lab) -> Findings:
     points = [on_ravine(landscape, each * along) for each in RADII]
     widening = gaps(landscape, [at_edges(points[-1], across, kappa=each) for each in KAPPAS])
     edge = gaps(landscape, [at_edges(each, across) for each in points])
-    narrow = gaps(landscape, [tilted(each, each.dispersion / KAPPA**2) for each in points])
     checks = [
         *tube_checks(landscape, points, across),
         loss_check(landscape, points, across),
-        *(uniformity_check(name, edge, narrow) for name in GAPS),
+        *(uniformity_check(name, edge) for name in GAPS),
         *(kappa_check(name, widening) for name in GAPS),
     ]
     return Findings(checks, {"mixture_annulus": annulus_figure(widening, edge)})

@@ -61,6 +61,6 @@ def on_ravine(landscape: Landscape, offsets: Array) -> Clusters:
 
 def tilted(state: Clusters, mismatch: float) -> Clusters:
     """Weight moves from the second cluster to the first, so that Δ = |mismatch|."""
-    due = state.teacher.weights
-    shift = mismatch * np.array([1, -1, 0]) * due[:2].min() / due
+    true = state.teacher.weights
+    shift = mismatch * np.array([1, -1, 0]) * true[:2].min() / true
     return replace(state, weights=state.weights * (1 + shift[state.owner]))

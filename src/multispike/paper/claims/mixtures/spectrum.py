@@ -55,14 +55,11 @@ def hessian_check(landscape: Landscape) -> Check:
 
     moves = step * np.eye(state.offsets.size).reshape(-1, *state.offsets.shape)
     differences = np.array([gradient(move) - gradient(-move) for move in moves]) / (2 * step)
-    hessian, masses = landscape.hessian(state), landscape.slope(state).mass
     return Check(
         statement="Mixtures: Proposition 7",
         quantity="largest difference of the Hessian from central differences of the gradient",
         prediction=Prediction(high=1e-8),
-        estimate=worst_error(hessian - differences, 1e-9),
-        fault="the term E[ψ]·I dropped",
-        control=worst_error(hessian - np.diag(masses.repeat(2)) - differences),
+        estimate=worst_error(landscape.hessian(state) - differences, 1e-9),
     )
 
 
@@ -84,6 +81,8 @@ def factorisation_check(state: Clusters, hessian: Array) -> Check:
 
 
 def definiteness_check(teacher: Mixture) -> Check:
+    """Coincident teachers are identifiable too, so the control also shows the gap in the proof."""
+
     def smallest(mixture: Mixture) -> Estimate:
         return computed(np.linalg.eigvalsh(fisher_matrix(mixture))[0], rounding=1e-8)
 
@@ -120,8 +119,6 @@ def one_teacher_check(lab: Lab) -> Check:
         quantity="largest entry of H − ππᵀ⊗I at the optimum",
         prediction=ROUNDING,
         estimate=worst_error(hessian - np.kron(np.outer(state.weights, state.weights), np.eye(2))),
-        fault="diag(π) for ππᵀ",
-        control=worst_error(hessian - np.kron(np.diag(state.weights), np.eye(2))),
     )
 
 

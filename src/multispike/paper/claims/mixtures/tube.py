@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from multispike.mixtures.clusters import Clusters
-from multispike.mixtures.descent import METHODS, step
+from multispike.mixtures.descent import METHODS, long_step, step
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.ravine import onto_ravine
 from multispike.paper.claims.mixtures.setups import tilted, unit
@@ -33,9 +33,8 @@ def short_step(landscape: Landscape, state: Clusters) -> Clusters:
 
 
 def polyak_step(landscape: Landscape, state: Clusters) -> Clusters:
-    """Without the library's cap and its test for the tube."""
-    loss, gradient = landscape.slope(state)[:2]
-    return state.at(state.offsets - loss / np.square(gradient).sum() * gradient)
+    """The step that descents take, without their test for the tube: here the tube is known."""
+    return long_step(state, landscape.slope(state), METHODS["polyak"])
 
 
 def radius(state: Clusters) -> float:

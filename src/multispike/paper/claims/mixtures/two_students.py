@@ -30,7 +30,10 @@ def level_set(landscape: Landscape, level: float) -> pd.DataFrame:
 
     angles = np.linspace(0, 2 * np.pi, 97)
     rays = np.outer(np.cos(angles), ALONG) + np.outer(level**0.25 * np.sin(angles), ACROSS)
-    return line(f"guide: {level:g}", np.array([brentq(excess, 0, 9, (ray,)) * ray for ray in rays]))
+    return line(
+        f"guide: levels of the loss, {level:g}",
+        np.array([brentq(excess, 0, 9, (ray,)) * ray for ray in rays]),
+    )
 
 
 def ravine_and_tube(landscape: Landscape) -> pd.DataFrame:
