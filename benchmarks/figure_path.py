@@ -1,4 +1,4 @@
-"""The path that the CPU and GPU suites both time: Figure 1's model on a stored tensor."""
+"""Figure 1's path on a stored tensor, and the accuracy that its peers are held to."""
 
 import math
 
@@ -9,7 +9,7 @@ import multispike as ms
 MODEL = ms.Model(1000, 3, (3, 2, 1), 1000)
 SEED = 0
 TIMES = np.linspace(0, 60, 601)
-PEER_TOLERANCES = (1e-4, 1e-5, 1e-6, 1e-7)
+PEER_TOLERANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
 
 
 def ours(device, **options):
@@ -20,8 +20,8 @@ def tight_correlations(device):
     return ours(device, tolerance=1e-8, noise_tolerance=0).correlations
 
 
-def unit_start():
-    return [each / math.sqrt(MODEL.dimension) for each in ms.sample_start(MODEL, seed=SEED)]
+def unit_start(model=MODEL):
+    return [each / math.sqrt(model.dimension) for each in ms.sample_start(model, seed=SEED)]
 
 
 def cheapest_peer(solve, tight, our_error):

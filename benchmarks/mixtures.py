@@ -110,11 +110,15 @@ def main():
 
     rows = []
     for size in ((2, 3, 12), (50, 3, 12), (7, 2, 9)):
-        teachers = {seed: instance(*size, seed=seed).teacher for seed in range(1000, 1060)}
-        paths = [
-            mixtures.descend_from_random_start(each, size[2], seed=seed)
+        teachers = {seed: instance(*size, seed=seed).teacher for seed in range(1000, 1030)}
+        runs = [
+            timed(functools.partial(mixtures.descend_from_random_start, each, size[2], seed=seed))
             for seed, each in teachers.items()
         ]
-        calls = [len(path.losses) for path in paths if path.stop == "target"]
-        rows.append((size, f"{len(calls)} of {len(paths)}", f"{statistics.median(calls):g}"))
-    show("Random starts", ("(d, m, n)", "Reach 1e-20", "Median calls, both stages"), rows)
+        calls = [len(path.losses) for _, path in runs if path.stop == "target"]
+        seconds = duration(statistics.median(seconds for seconds, _ in runs))
+        rows.append(
+            (size, f"{len(calls)} of {len(runs)}", f"{statistics.median(calls):g}", seconds)
+        )
+    headers = "(d, m, n)", "Reach 1e-20", "Median calls, both stages", "Median time"
+    show("Random starts", headers, rows)

@@ -60,3 +60,20 @@ def velocity(xp, model, spikes, noise_gradient, u):
     return force - u @ (
         multiplier - excess * xp.minimum(gram.diagonal(), gram.diagonal()[:, None]) / 2
     )
+
+
+def jacobian(model, spikes, noise_gradient, u):
+    """Of `velocity` in u.ravel(), near the manifold. The noise's Hessian would save no calls."""
+    (dimension, size), snrs = u.shape, np.asarray(model.snrs)
+    couplings, noise_weights = 3 * np.outer(snrs, snrs), snrs / (model.samples * dimension) ** 0.5
+    correlations = spikes.T @ u
+    force = spikes @ (couplings * correlations**2) - noise_gradient * noise_weights
+    gram = u.T @ force
+    restoring = np.minimum(gram.diagonal(), gram.diagonal()[:, None]) / 2
+    result = np.kron(np.eye(dimension), -(gram + gram.T) / 2).reshape(*u.shape, *u.shape)
+    for j in range(size):  # the response to moving column j
+        hessian = 2 * spikes * (couplings * correlations)[:, j] @ spikes.T
+        turns = (u * restoring[j] - (force + hessian @ u) / 2).T
+        result[..., j] += u[:, j, None, None] * turns
+        result[:, j, :, j] += hessian + u @ turns
+    return result.reshape(u.size, u.size)

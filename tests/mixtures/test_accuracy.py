@@ -13,6 +13,7 @@ from multispike.mixtures.instances import instance
 from multispike.mixtures.landscape import Landscape
 from multispike.mixtures.reference import high_precision
 from multispike.mixtures.reporting import Reporter
+from multispike.mixtures.sampled_loss import sampled_loss
 
 norm = np.linalg.norm
 
@@ -82,6 +83,16 @@ def test_sampled_errors_bound_the_true_ones_without_being_idle():
                 ratios.append(abs(found.loss / exact.loss - 1) / found.error)
     assert len(ratios) > 10
     assert 0.1 < max(ratios) < 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_loss_that_descents_sample_is_within_its_stated_error(kind):
+    """A planar pair has an exact lattice. In eight dimensions it is sampled like any other."""
+    for seed in range(3):
+        pair = random_pair(seed, kind, 2)
+        landscape = Landscape(mixtures.clusters(*(turned(each, 8) for each in pair)), 6)
+        found, _ = sampled_loss(landscape.start, landscape.span_nodes[0], 0.01)
+        assert found == pytest.approx(mixtures.loss_and_gradient(*pair).loss, rel=0.01, abs=0)
 
 
 def test_the_gradient_on_the_ravine_is_not_drowned_by_sampling():
