@@ -52,9 +52,10 @@ def main():
     rows = []
     for order, rank, seeds in ((3, 3, 15), (4, 3, 5), (3, 10, 1)):
         case = (*critical(1000, order, rank), seeds)
-        new = median_seconds(functools.partial(ours, **EQUAL_ACCURACY), *case)[0]
-        old = median_seconds(peer, *case)[0]
-        rows.append((order, rank, duration(new), duration(old), f"{old / new:.1f}× faster"))
+        seconds = median_seconds(functools.partial(ours, **EQUAL_ACCURACY), *case)[0]
+        explicit = median_seconds(peer, *case)[0]
+        ratio = f"{explicit / seconds:.1f}× faster"
+        rows.append((order, rank, duration(seconds), duration(explicit), ratio))
     show(
         "Lazy noise at ε = 1e-4, N = 1000, one thread",
         ("p", "r", "Time", "Explicit features", "Ratio"),

@@ -15,7 +15,7 @@ MOST_EVALUATIONS = 1_000_000
 _DEFAULT_EVALUATIONS = 200_000  # a default run ends undecided here
 _MOST_COUPLED = 400  # unknowns in the dense part of the Jacobian
 _FIRST_MOVE = 100  # local tolerances
-_SPARE_AXES = 8
+_SPARE_AXES = 16
 _TINY = 1e-150
 _ROUNDING = 1e-16
 _BELOW_START = 0.01  # at order 2, how far below its start a correlation is followed
@@ -114,7 +114,7 @@ class FlowStepper(Stepper):
         layers, size, known = old.shape
         width = max(whole_lanes(rows + (_SPARE_AXES + rows // 32) * self._grows), known)
         layered = aligned_zeros(layers + 3, size, width)
-        work, gradient, velocity, force = layered[:layers], *layered[layers:]
+        work, gradient, velocity, force = layered[:layers], layered[-3], layered[-2], layered[-1]
         self._work = work
         work[..., :known] = old
         floor = work[bdf.FLOOR]

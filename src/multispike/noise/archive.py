@@ -30,13 +30,17 @@ class Archive:
 
     def with_room(self, queries: int, point_width: int, width: int) -> Memory:
         """For so many queries to become points, and for responses of `width`."""
-        memory, (most, height, point_room, room) = self.memory, self._room
-        needed = memory.window or sum(memory.sizes.tolist()) + queries
-        if queries > most or needed > height or point_width > point_room or width > room:
-            self._grow(max(queries, most), needed, point_width, width)
+        needed = self.memory.window or sum(self.memory.sizes.tolist()) + queries
+        if not self.holds(queries, needed, point_width, width):
+            self.grow(max(queries, self._room[0]), needed, point_width, width)
         return self.memory
 
-    def _grow(self, queries: int, needed: int, point_width: int, width: int) -> None:
+    def holds(self, queries: int, points: int, point_width: int, width: int) -> bool:
+        most, height, point_room, room = self._room
+        return queries <= most and points <= height and point_width <= point_room and width <= room
+
+    def grow(self, queries: int, needed: int, point_width: int, width: int) -> None:
+        """Make room for `needed` points in all, with some to spare."""
         old = self.memory
         groups = queries if old.window else 1
 

@@ -29,6 +29,8 @@ _NEW_AXIS = 1e-6  # completing the space, a shorter residual is rounding
 # A default run ends undecided once a few more directions would take the core beyond this share of
 # the limit. A limit below the default one is an order to raise an error instead.
 _DEFAULT_SHARE, _DEFAULT_LIMIT, _LOOKAHEAD = 0.7, 1e9, 2
+# Room from the start, since nearly every path gets this far and growing is dear.
+_FIRST_POINTS, _FIRST_DIRECTIONS = 64, 24
 _CORE_ENTRY, _SLAB_ENTRY = 4.5, 8  # bytes: float32 with room to grow, and float64
 
 
@@ -65,7 +67,10 @@ class LazyNoise(RecallingNoise):
         # All the points, by their coordinates in the subspace. The responses are what G makes of
         # their orthonormalised powers, off the subspace.
         self._known, self._count, self._drawn = Archive(order - 1, tolerance), 0, 0
-        known = self._known.with_room(1, rank, rows)
+        self._first_width = min(rows + _FIRST_POINTS, dimension)
+        directions = min(rank + _FIRST_DIRECTIONS, dimension)
+        self._known.grow(max(rows - rank, 1), _FIRST_POINTS, directions, self._first_width)
+        known = self._known.memory
         self._plan, self._scratch = FibrePlan.of(known, np.zeros(0, np.int64)), Scratch.of(known)
         # Moving u by δ moves its power by δ√(p−1).
         self._off_subspace = _OFF_SUBSPACE * tolerance / math.sqrt(order - 1)
@@ -75,14 +80,16 @@ class LazyNoise(RecallingNoise):
 
     def memory_for(self, queries: int) -> Memory:
         width = self.rows + queries  # so that `explore` finds room for the axes that it opens
+        width = max(width, self._first_width)
         return self.archive.with_room(queries, width, width)
 
     def explore(self, due: int) -> None:
         own = self.archive.memory
         coordinates = self._cover(own.due[:due, : whole_lanes(self.rows)], self._off_subspace, due)
         known, self.passes = self._known.memory, self.passes + 1
-        while self._drawn < self._count + due:  # one that goes unused is still fresh next time
-            self.draw_into(known.responses[0, self._drawn], self.rng)
+        # A draw that goes unused is still fresh next time.
+        for point in range(self._drawn, self._count + due):
+            self.draw_into(known.responses[0, point], self.rng)
             self._drawn += 1
         explored = self.core.entries, self.subspace.vectors, known[:], self._plan.transposed
         self._count = lazy.reveal(coordinates, *explored, own[:], self._scratch[:], self.rows)
@@ -92,8 +99,12 @@ class LazyNoise(RecallingNoise):
         coordinates = subspace.coordinates(columns)
         recall.recall(outside, coordinates, self._known_with_room(len(columns)), math.inf)
         outside *= math.sqrt(self.order)
-        inside = subspace.combine(self.core.gradient(coordinates) - subspace.coordinates(outside))
-        return outside + widened(inside, self.rows)
+        outside -= widened(subspace.combine(subspace.coordinates(outside)), self.rows)
+        gradient = outside + widened(subspace.combine(self.core.gradient(coordinates)), self.rows)
+        # Off the subspace f has the term u·outside, of degree p − 1 in x. Its derivative in x is
+        # unknown but for its part along u, which the risk needs, and which Euler's theorem gives.
+        unit = widened(columns[:, : self.rows], self.rows)
+        return gradient + (self.order - 1) * (outside * unit).sum(1, keepdims=True) * unit
 
     def nearly_spent(self) -> bool:
         return self._spent
@@ -110,6 +121,9 @@ class LazyNoise(RecallingNoise):
         so many more points."""
         coordinates = self.subspace.extend(vectors, tolerance)
         old, size = self.core.variables, self.subspace.size
+        needs = points, self._count + points, size, self.rows + points
+        if size == old and self._known.holds(*needs):
+            return coordinates
         self._check_budget(size)
         known = self._known_with_room(points)
         for variable in range(old, size):
