@@ -1,47 +1,47 @@
-tensor.trapping:
-  seconds: 30
-  parts: 3
+tensor.critical_limit:
+  seconds: 70
+  parts: 2
   figures:
-    trapping:
+    critical_limit:
+      title: The limit law predicts recovery at M = c·N^(p-2)
+      question: How many samples are needed?
       caption: >-
-        Theorem 1.2 at p = 3, for SNRs 3, 2, 1 and unconditioned starts, on asymptotic noise, with
-        95% intervals. The share of runs that are still short of a spike, and so undecided, falls on
-        the time scale of the noise, whatever N and M.
+        Shares of runs of the flow that recover by t = 2√M, with 95% intervals, for SNRs 2 and 1 and
+        uniform starts: at p = 3 on exact noise, and at p = 4 on asymptotic noise. The lines are the
+        limit as N → ∞, in which nothing is fitted. A run that is undecided by then counts as not
+        recovered. N = 100 has exact noise at both orders, and the rows leave it out. This is numerical evidence, not proof.
       panels:
-        lost: {xlabel: 'noise time $\lambda_r t/\sqrt{M}$', ylabel: share still short of a spike, xscale: log, yscale: log, ylim: [0.002, 1], legend: lower left}
-
-tensor.sample_complexity:
-  seconds: 10
-  sweep: sample_complexity
-  figures:
-    sample_complexity:
-      caption: >-
-        Recovery against M, with 95% intervals, for SNRs 3, 2, 1 and unconditioned starts. The shares
-        collapse in M/N^(p-2), for all spikes as for the first, and not in M/N^(p-1). A run that is
-        undecided at the default horizon counts as not recovered, and the last panel shows how many
-        are. This is numerical evidence, not proof.
-      panels:
-        all_found_4: {<<: &even {xlabel: $M/N^2$, xscale: log, ylim: [-0.03, 1.03], legend: false}, title: "Every spike, $p$ = 4", ylabel: share of runs, legend: lower right}
-        proven_4: {<<: *even, title: "The same against $M/N^{p-1}$", xlabel: $M/N^3$}
-        first_found_4: {<<: *even, title: "First pair"}
-        as_predicted_4: {<<: *even, title: "Greedy selection", ylabel: share of runs}
-        undecided_4: {<<: *even, title: "Undecided"}
-        all_found_3: {<<: &odd {<<: *even, xlabel: $M/N$}, title: "Every spike, $p$ = 3"}
-        proven_3: {<<: *even, title: "The same against $M/N^{p-1}$"}
+        all_found_3: {<<: &odd {xlabel: $M/N$, xscale: log, ylim: [-0.03, 1.03], legend: false}, title: "Every spike, $p$ = 3", ylabel: share of runs}
         first_found_3: {<<: *odd, title: "First pair, $p$ = 3"}
         as_predicted_3: {<<: *odd, title: "Greedy selection, $p$ = 3"}
-        undecided_3: {<<: *odd, title: "Undecided, $p$ = 3"}
-
-tensor.exponent_robustness:
-  seconds: 40
-  parts: 3
-  figures:
-    exponent_robustness:
+        all_found_4: {<<: &even {<<: *odd, xlabel: $M/N^2$}, title: "Every spike, $p$ = 4", ylabel: share of runs}
+        first_found_4: {<<: *even, title: "First pair, $p$ = 4"}
+        as_predicted_4: {<<: *even, title: "Greedy selection, $p$ = 4"}
+    critical_laws:
+      title: The limit law predicts the hitting times and the pairs
+      question: Which spikes are found, and when?
       caption: >-
-        (a) At p = 4, for SNRs 1, 2/3, 1/3, a quarter of a power of N on either side of N^(p-2) sends
-        the share of runs that recover every spike to 1 or to 0 (95% intervals). (b) The others are
-        undecided at the default horizon. (c) The exponent for every spike, with one thing changed.
+        The runs of the critical limit's figure from N = 10⁴ on, pooled over their five values of
+        M/N^(p-2), with 95% intervals. (a, b) The share in which each estimator has arrived. (c, d) The
+        pairs that are recovered by t = 2√M, where 12 means that estimator 2 found spike 1.
       panels:
-        all_found: {<<: &share {xlabel: dimension $N$, xscale: log, ylim: [-0.03, 1.03]}, title: Every spike, ylabel: share of runs, legend: center right}
-        undecided: {<<: *share, title: Undecided, legend: false}
-        variants: {title: Other settings, ylabel: '$\alpha - (p - 2)$', xticks: [0, 1, 2, 3], xticklabels: [rank 2, "equal\nSNRs", "short\nruns", $p$ = 3], legend: center}
+        times_3: {<<: &times {xlabel: '$t/\sqrt{M}$', xscale: log, ylim: [-0.03, 1.03], legend: false}, title: "Hitting times, $p$ = 3", ylabel: share arrived}
+        times_4: {<<: *times, title: "Hitting times, $p$ = 4"}
+        pairs_3: {<<: &pairs {xlabel: recovered pairs, xticks: [0, 1, 2, 3, 4, 5, 6], xticklabels: [none, "11", "12", "21", "22", "11, 22", "12, 21"], ylim: [0, 0.45], legend: false}, title: "Permutation, $p$ = 3", ylabel: share of runs}
+        pairs_4: {<<: *pairs, title: "Permutation, $p$ = 4"}
+
+tensor.trapping:
+  seconds: 20
+  figures:
+    trapping:
+      title: At odd order, only the noise frees a trapped estimator
+      question: Which spikes are found, and when?
+      caption: >-
+        Theorem 1.2 at p = 3, for SNRs 3, 2, 1 and uniform starts, on asymptotic noise, with 95%
+        intervals. (a) The signal alone leaves 0.7 of the runs short of a spike. The noise then frees
+        those whose force points the right way, which takes longer with fewer samples. (b) The rest wait
+        for that force to change sign, on the time scale of the noise. The lines are the critical limit,
+        in which nothing is fitted.
+      panels:
+        early: {<<: &lost {xlabel: 'noise time $\lambda_r t/\sqrt{M}$', xscale: log, legend: false}, title: The whole wait, ylabel: share still short of a spike, ylim: [-0.03, 1.03]}
+        late: {<<: *lost, title: Its tail, yscale: log, ylim: [0.002, 1]}

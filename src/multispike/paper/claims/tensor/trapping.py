@@ -9,34 +9,39 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
-from multispike.paper.claims.estimates import mean, proportion
+from multispike.paper.claims.estimates import Estimate, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
+from multispike.paper.claims.tensor.comparisons import STATEMENT, gaps, largest
 from multispike.paper.claims.tensor.setups import NEARLY_ALL, SNRS, run_on
 from multispike.paper.claims.trials import Trials
-from multispike.paper.claims.verdict import Check, Findings, near
+from multispike.paper.claims.verdict import Check, Findings, Prediction
+from multispike.simulation.critical.limit import critical_limit
 from multispike.simulation.options import LOOSE
 from multispike.simulation.outcomes import Recovery
 from multispike.support.arrays import Array
 
-NOISE_TIMES = np.outer(10.0 ** np.arange(-2, 4), (1, 3)).ravel()[:-1]
+NOISE_TIMES, SMOOTH_TIMES = np.logspace(-10, 3, 14), np.logspace(-10, 3, 79)
 MODELS = {
     "$N = 10^5$, $M = 100N^2$": Model(1e5, 3, SNRS, "100 N^2"),
-    "$N = 10^5$, $M = N^3$": Model(1e5, 3, SNRS, "N^3"),
-    "$N = 10^8$, $M = 100N^2$": Model(1e8, 3, SNRS, "100 N^2"),
     "$N = 10^8$, $M = N^3$": Model(1e8, 3, SNRS, "N^3"),
 }
 
 
-def lost(lab: Lab, model: Model, planned: int, noise: float = 1, until: float = 1000) -> Trials:
+def _unit(model: Model) -> float:
+    return math.sqrt(model.samples) / min(SNRS)
+
+
+def lost(lab: Lab, model: Model, planned: int, noise: float = 1) -> Trials:
     """Whether some spike is still missing, as [seed, time], with the noise multiplied."""
     objective, kind = Objective.of(model).scaled(noise=noise), "asymptotic" if noise else "none"
-    times = NOISE_TIMES[until >= NOISE_TIMES] * math.sqrt(model.samples) / min(SNRS)
 
     def row(seed: int) -> Array:
+        times = NOISE_TIMES * _unit(model)
         run = run_on(model, objective, seed=seed, times=times, noise=kind, **LOOSE)
         counts = [Recovery.of(model, m, run.threshold).count for m in run.correlations]
         return np.array(counts) < model.rank
@@ -44,51 +49,59 @@ def lost(lab: Lab, model: Model, planned: int, noise: float = 1, until: float = 
     return (partial(row, seed) for seed in lab.seeds(planned))
 
 
+def waits_in_the_limit(lab: Lab, model: Model) -> Array:
+    """Each draw's noise time until it has every spike, as a column."""
+    end = NOISE_TIMES[-1] * _unit(model)
+    table = critical_limit(model, lab.size(8000), t_end=end, seed=lab.seed())
+    last = table.filter(like="hitting_time").max(axis=1) / _unit(model)
+    return np.where(table.all_found, last, math.inf)[:, None]
+
+
 def trials(lab: Lab) -> dict[str, Trials]:
-    smallest, *_, largest = MODELS.values()
-    scales = {"small": (smallest, 1), "large": (largest, 1), "weak": (largest, 1e-4)}
-    return {
-        **{name: lost(lab.stream(name), model, 150) for name, model in MODELS.items()},
-        "no noise": lost(lab.stream("no noise"), smallest, 60, noise=0),
-        **{
-            name: lost(lab.stream("time scale").stream(name), model, 400, noise, until=10)
-            for name, (model, noise) in scales.items()
-        },
-    }
+    named = {name: lost(lab.stream(name), model, 300) for name, model in MODELS.items()}
+    return named | {"no noise": lost(lab.stream("no noise"), next(iter(MODELS.values())), 60, 0)}
 
 
-def time_scale_check(missing: dict[str, Array]) -> Check:
-    small, large, weak = (missing[name][:, -1].astype(float) for name in ("small", "large", "weak"))
-    return Check(
-        statement="Theorem 1.2, its time scale",
-        quantity="difference in the share still short of a spike at t = 10·√M/λᵣ, "
-        "between M = 10²⁴ and 10¹², p = 3",
-        prediction=near(0, allowance=0.02, resolution=0.16),
-        estimate=mean(large - small),
-        fault="noise 10⁴ times too weak at the larger M",
-        control=mean(weak - small),
+def gap(missing: dict[str, Array], waits: dict[str, Array]) -> Estimate:
+    """The largest from the limit, at any of the times, on average over the models."""
+    runs, limit = (
+        pd.concat([pd.DataFrame(each).assign(ratio=name) for name, each in tables.items()], ignore_index=True)
+        for tables in (missing, {name: each > NOISE_TIMES for name, each in waits.items()})
     )
+    return largest(gaps(runs, limit, lambda table: table.drop(columns="ratio")), len(runs))
 
 
 def study(lab: Lab) -> Findings:
     missing = {name: table.to_numpy() for name, table in lab.run(trials(lab)).items()}
-    samples, noiseless = {name: missing[name] for name in MODELS}, missing["no noise"]
+    noiseless = missing.pop("no noise")
+    waits = {name: waits_in_the_limit(lab.stream(f"limit {name}"), MODELS[name]) for name in MODELS}
     checks = [
         Check(
             statement="Theorem 1.2",
             quantity="share of runs that recover a permutation by t = 1000·√M/λᵣ, p = 3, "
-            "N = 10⁵ and 10⁸, M = 100N² and N³",
+            "at N = 10⁵ with M = 100N² and at N = 10⁸ with M = N³",
             prediction=replace(NEARLY_ALL, resolution=0.06),
-            estimate=proportion([~each[:, -1] for each in samples.values()]),
+            estimate=proportion([~each[:, -1] for each in missing.values()]),
             fault="noise left out",
             control=proportion(~noiseless[:, -1]),
         ),
-        time_scale_check(missing),
+        Check(
+            statement=STATEMENT,
+            quantity="largest gap from the limit in the share of those runs that are still short of "
+            "a spike, over noise times from 10⁻¹⁰ to 1000",
+            prediction=Prediction(0, 0.003, resolution=0.15),
+            estimate=gap(missing, waits),
+            fault="noise left out",
+            control=gap({next(iter(MODELS)): noiseless}, waits),
+        ),
     ]
-    figure = stacked(
-        *(
-            band("lost", name, NOISE_TIMES, [proportion(column, 0.05) for column in each.T])
-            for name, each in samples.items()
-        )
-    )
-    return Findings(checks, {"trapping": figure})
+    parts = []
+    for panel, earliest in (("early", 0), ("late", 0.09)):
+        for name in MODELS:
+            for series, times, table in (
+                (name, NOISE_TIMES, missing[name]),
+                (f"theory: the limit for {name}", SMOOTH_TIMES, waits[name] > SMOOTH_TIMES),
+            ):
+                shares = [proportion(each, 0.05) for each in table.T[times > earliest]]
+                parts.append(band(panel, series, times[times > earliest], shares))
+    return Findings(checks, {"trapping": stacked(*parts)})

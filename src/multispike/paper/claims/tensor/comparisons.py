@@ -1,0 +1,155 @@
+"""Runs at the critical scale M = c·N^(p−2), set against draws of their limit law."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from multispike.model.spiked import Model
+from multispike.paper.claims.estimates import ERROR_RATE, Estimate, with_standard_error
+from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.trials import Tables, Trials
+from multispike.paper.claims.verdict import Check, Prediction
+from multispike.simulation.critical.limit import critical_limit
+from multispike.simulation.driver import solve
+from multispike.simulation.options import LOOSE
+from multispike.simulation.problem import prepare
+from multispike.simulation.rows import Row, row_of
+
+STATEMENT = "Beyond Theorem 1.2, the critical limit"
+END = 2  # t/√M
+AGREEMENT = Prediction(0, 0.003, resolution=0.03)  # the allowance is the limit's own error
+_CONTROL_RUNS = 80  # at each c
+_KEPT = ("seed", "outcome", "recovered", "first_found", "all_found", "as_predicted", "hitting_time", "censored")
+
+# From a table of runs or of draws, a column of truth values for each event to compare.
+Events = Callable[[pd.DataFrame], pd.DataFrame]
+
+
+def _halve_memory(noise: Any) -> None:
+    noise.draws = noise.draws._replace(memory_weight=noise.draws.memory_weight / 2)
+
+
+def _remove_draws(noise: Any) -> None:
+    noise.rng = SimpleNamespace(standard_normal=np.zeros)
+
+
+FAULTS = {"memory": _halve_memory, "draws": _remove_draws}
+FAULT = (
+    "asymptotic noise with its memory term halved, or without its draws along the spikes, "
+    "whichever shows less"
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Models at several N and c, run from uniform starts until t = `END`·√M."""
+
+    name: str
+    order: int
+    snrs: tuple[float, ...]
+    noise: str
+    ratios: tuple[float, ...]  # c
+    dimensions: tuple[float, ...]
+    planned: int  # runs at each point. No two share a seed, so that their shares can be pooled
+    heat: float = 0  # T√M
+
+    def model(self, dimension: float, ratio: float) -> Model:
+        return Model(dimension, self.order, self.snrs, ratio * dimension ** (self.order - 2))
+
+    def trials(self, lab: Lab) -> dict[str, Trials]:
+        named = {self.name: self.runs(lab.stream(self.name), self.dimensions, self.planned)}
+        for fault in FAULTS:
+            name = f"{self.name} {fault}"
+            named[name] = self.runs(lab.stream(name), self.dimensions[:1], _CONTROL_RUNS, fault)
+        return named
+
+    def runs(self, lab: Lab, dimensions: Sequence[float], planned: int, fault: str = "") -> Trials:
+        return [
+            partial(self._row, dimension, ratio, seed, fault)
+            for dimension in dimensions
+            for ratio in self.ratios
+            for seed in lab.seeds(planned)
+        ]
+
+    def _row(self, dimension: float, ratio: float, seed: int, fault: str) -> Row:
+        model = self.model(dimension, ratio)
+        root, noise = math.sqrt(model.samples), "asymptotic" if fault else self.noise
+        options = {"method": "langevin", "temperature": self.heat / root} if self.heat else {}
+        problem = prepare(
+            model, seed=seed, noise=noise, t_end=END * root, keep_path=False, **LOOSE, **options
+        )
+        if fault:
+            FAULTS[fault](problem.noise)
+        kept = {key: value for key, value in row_of(solve(problem)).items() if key.startswith(_KEPT)}
+        return {"dimension": dimension, "ratio": ratio, "samples": model.samples, **kept}
+
+    def limit(self, lab: Lab, ratios: Sequence[float], planned: int) -> pd.DataFrame:
+        lab, settings = lab.stream(f"{self.name} limit"), {"t_end": f"{END} M^(1/2)"}
+        settings["temperature"] = f"{self.heat}/M^(1/2)"
+        return pd.concat(
+            critical_limit(
+                self.model(self.dimensions[0], ratio), lab.size(planned), seed=lab.seed(), **settings
+            ).assign(ratio=ratio)
+            for ratio in ratios
+        ).reset_index(drop=True)
+
+
+def arrived_by(times: Sequence[float]) -> Events:
+    """Whether each estimator has arrived by each t/√M."""
+
+    def events(table: pd.DataFrame) -> pd.DataFrame:
+        hitting = table.filter(like="hitting_time_").div(np.sqrt(table.samples), axis=0)
+        hitting = hitting.mask(table.filter(like="censored_").to_numpy(bool))
+        return pd.concat({time: hitting <= time for time in times}, axis=1)
+
+    return events
+
+
+def gaps(runs: pd.DataFrame, limit: pd.DataFrame, events: Events) -> pd.DataFrame:
+    """For each event, the share of runs less the limit's, on average over c, and its error."""
+    seen, drawn = (events(table).groupby(table.ratio) for table in (runs, limit))
+    shares = seen.mean()
+    expected, draws = drawn.mean().loc[shares.index], drawn.size().loc[shares.index]
+    # A few runs can all agree by chance, and so their own variance is not enough.
+    variance = np.maximum(shares * (1 - shares), expected * (1 - expected))
+    variance = variance.mul(1 / seen.size() + 1 / draws, axis=0)
+    error = np.sqrt(variance.sum()) / len(shares)
+    return pd.DataFrame({"value": (shares - expected).mean(), "error": error})
+
+
+def largest(table: pd.DataFrame, size: int) -> Estimate:
+    """The largest gap in absolute value, with the range that all the intervals together leave."""
+    each = [
+        with_standard_error(abs(value), error, size, math.inf, ERROR_RATE / len(table))
+        for value, error in zip(table.value, table.error, strict=True)
+    ]
+    values, low, high = np.transpose([(gap.value, gap.low, gap.high) for gap in each])
+    return Estimate(values.max(), max(low.max(), 0.0), high.max(), size)
+
+
+def agreement_check(quantity: str, tables: Tables, limits: Tables, events: Events) -> Check:
+    """That the runs of each grid in `limits` show the events as often as its limit does."""
+
+    def gap(suffix: str = "") -> Estimate:
+        runs = {name: tables[name + suffix] for name in limits}
+        found = pd.concat(gaps(runs[name], limit, events) for name, limit in limits.items())
+        return largest(found, sum(map(len, runs.values())))
+
+    return Check(
+        statement=STATEMENT,
+        quantity=f"largest gap from the limit in {quantity}",
+        prediction=AGREEMENT,
+        estimate=gap(),
+        fault=FAULT,
+        control=min((gap(f" {fault}") for fault in FAULTS), key=lambda each: each.low),
+    )
+
+
+def power_of_ten(dimension: float) -> str:
+    return f"$N = 10^{{{np.log10(dimension):.2g}}}$"

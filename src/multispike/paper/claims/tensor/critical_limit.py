@@ -1,0 +1,157 @@
+"""Beyond the paper: at M = c·N^(p−2), the limit law predicts what the flow recovers, and when."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from multispike.paper.claims.estimates import ERROR_RATE, Estimate, proportion
+from multispike.paper.claims.exponent import fitted_alpha
+from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.series import band, stacked
+from multispike.paper.claims.tensor.comparisons import (
+    END,
+    FAULT,
+    FAULTS,
+    STATEMENT,
+    Grid,
+    agreement_check,
+    arrived_by,
+    gaps,
+    largest,
+    power_of_ten,
+)
+from multispike.paper.claims.trials import Tables, Trials
+from multispike.paper.claims.verdict import Check, Findings, Prediction, near
+from multispike.simulation.outcomes import Outcome
+
+SNRS, DIMENSIONS, SMALL_DIMENSION = (2, 1), (1e4, 1e6, 1e8), 100
+GRIDS = (
+    Grid("exact", 3, SNRS, "lazy", (0.01, 0.1, 1, 10, 100), DIMENSIONS, 650),
+    Grid("asymptotic", 4, SNRS, "asymptotic", (0.001, 0.01, 0.1, 1, 10), DIMENSIONS, 600),
+)
+EVENTS = {
+    "all_found": "every spike",
+    "first_found": "the first predicted pair",
+    "as_predicted": "the whole greedy selection",
+}
+MATCHINGS = ("", "(0,0)", "(0,1)", "(1,0)", "(1,1)", "(0,0) (1,1)", "(0,1) (1,0)")
+TIMES = END * np.array([0.01, 0.03, 0.1, 0.3, 1])
+LIMIT = "theory: the limit"
+
+
+def trials(lab: Lab) -> dict[str, Trials]:
+    named = {name: each for grid in GRIDS for name, each in grid.trials(lab).items()}
+    small = {f"{grid.name} small": replace(grid, noise="lazy") for grid in GRIDS}
+    return named | {
+        name: grid.runs(lab.stream(name), [SMALL_DIMENSION], 100) for name, grid in small.items()
+    }
+
+
+def outcomes(table: pd.DataFrame) -> pd.DataFrame:
+    return table[list(EVENTS)].astype(bool)
+
+
+def matchings(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({each: table.recovered == each for each in MATCHINGS})
+
+
+def pointwise_check(tables: Tables, limits: Tables) -> Check:
+    """The other rows average over the grid, where errors of opposite sign could cancel."""
+
+    def gap(suffix: str = "") -> Estimate:
+        points = [
+            gaps(runs, limit, outcomes)
+            for name, limit in limits.items()
+            for _, runs in tables[name + suffix].groupby("ratio")
+        ]
+        return largest(pd.concat(points), sum(len(tables[name + suffix]) for name in limits))
+
+    return Check(
+        statement=STATEMENT,
+        quantity="largest gap from the limit in those shares at any one M/N^(p−2), p = 3 and 4",
+        prediction=Prediction(0, 0.003, resolution=0.1),
+        estimate=gap(),
+        fault=FAULT,
+        control=min((gap(f" {fault}") for fault in FAULTS), key=lambda each: each.low),
+    )
+
+
+def exponent_check(grid: Grid, alpha: Estimate) -> Check:
+    return Check(
+        statement="Beyond Theorem 1.2, the exponent",
+        quantity=f"α in M ~ N^α for every spike by t = {END}√M, against p − 2 at p = {grid.order}, "
+        f"on {grid.name} noise",
+        prediction=near(grid.order - 2, allowance=0.02, resolution=0.2),
+        estimate=alpha,
+    )
+
+
+def exponent_row(grid: Grid, event: str, alpha: Estimate, runs: pd.DataFrame) -> dict[str, object]:
+    return {
+        "order": grid.order,
+        "noise": grid.name,
+        "outcome": EVENTS[event],
+        "estimate": alpha.value,
+        "low": alpha.low,
+        "high": alpha.high,
+        "runs": len(runs),
+        "undecided": (runs.outcome == Outcome.UNDECIDED).sum(),
+        "tolerance": alpha.tolerance,
+    }
+
+
+def shown(panel: str, series: str, x: object, columns: pd.DataFrame) -> pd.DataFrame:
+    return band(panel, series, x, [proportion(each, 0.05) for each in columns])
+
+
+def curves(grid: Grid, runs: pd.DataFrame, limit: pd.DataFrame) -> list[pd.DataFrame]:
+    """Each event's share against c."""
+    tables = {power_of_ten(size): each for size, each in runs.groupby("dimension")} | {LIMIT: limit}
+    return [
+        shown(f"{event}_{grid.order}", name, sorted(set(table.ratio)), (each for _, each in table.groupby("ratio")[event]))
+        for event in EVENTS
+        for name, table in tables.items()
+    ]
+
+
+def laws(grid: Grid, runs: pd.DataFrame, limit: pd.DataFrame) -> list[pd.DataFrame]:
+    """Of the hitting times and of the recovered pairs, over the whole grid."""
+    limit, parts = limit[limit.ratio.isin(grid.ratios)], []
+    smooth, panel = np.geomspace(TIMES[0], END, 30), f"times_{grid.order}"
+    for j, name in enumerate(("stronger estimator", "weaker estimator")):
+        for series, table, times in ((name, runs, TIMES), (f"{LIMIT}, {name}", limit, smooth)):
+            arrived = arrived_by(times)(table).xs(f"hitting_time_{j}", axis=1, level=1)
+            parts.append(shown(panel, series, times, arrived.T.to_numpy()))
+    places, panel = np.arange(len(MATCHINGS)), f"pairs_{grid.order}"
+    parts.append(shown(panel, "runs", places, matchings(runs).T.to_numpy()))
+    drawn = shown(panel, LIMIT, places, matchings(limit).T.to_numpy())
+    return [*parts, drawn]
+
+
+def study(lab: Lab) -> Findings:
+    tables, limits, checks, exponents, rows = lab.run(trials(lab)), {}, [], [], []
+    shares, others = [], []
+    for grid in GRIDS:
+        between = np.outer(grid.ratios[:-1], 10 ** (np.arange(1, 3) / 3)).ravel()
+        limit = limits[grid.name] = grid.limit(lab, [*grid.ratios, *between], 15_000)
+        runs = tables[grid.name]
+        quantity = (
+            "the shares that recover every spike, the first pair and the greedy selection, "
+            f"for the flow at p = {grid.order} on {grid.name} noise"
+        )
+        checks.append(agreement_check(quantity, tables, {grid.name: limit}, outcomes))
+        alphas = {event: fitted_alpha(runs, event) for event in EVENTS}
+        exponents.append(exponent_check(grid, alphas["all_found"]))
+        rows += [exponent_row(grid, event, alpha, runs) for event, alpha in alphas.items()]
+        shares += curves(grid, pd.concat([tables[f"{grid.name} small"], runs]), limit)
+        others += laws(grid, runs, limit)
+    both = "for the flow at p = 3 on exact noise and p = 4 on asymptotic noise"
+    checks += [
+        pointwise_check(tables, limits),
+        agreement_check(f"the law of the permutation, {both}", tables, limits, matchings),
+        agreement_check(f"the law of the hitting times, {both}", tables, limits, arrived_by(TIMES)),
+    ]
+    figures = {"critical_limit": stacked(*shares), "critical_laws": stacked(*others)}
+    return Findings(checks + exponents, figures | {"exponents": pd.DataFrame(rows)})
