@@ -6,10 +6,10 @@ tensor.critical_limit:
       title: The limit law predicts recovery at M = c·N^(p-2)
       question: How many samples are needed?
       caption: >-
-        Shares of runs of the flow that recover by t = 2√M, with 95% intervals, for SNRs 2 and 1 and
+        Shares of runs of the flow that recover by t = 6√M, with 95% intervals, for SNRs 2 and 1 and
         uniform starts: at p = 3 on exact noise, and at p = 4 on asymptotic noise. The lines are the
         limit as N → ∞, in which nothing is fitted. A run that is undecided by then counts as not
-        recovered. N = 100 has exact noise at both orders, and the rows leave it out. This is numerical evidence, not proof.
+        recovered. N = 20 has exact noise at both orders, and the rows leave it out. This is numerical evidence, not proof.
       panels:
         all_found_3: {<<: &odd {xlabel: $M/N$, xscale: log, ylim: [-0.03, 1.03], legend: false}, title: "Every spike, $p$ = 3", ylabel: share of runs}
         first_found_3: {<<: *odd, title: "First pair, $p$ = 3"}
@@ -21,9 +21,9 @@ tensor.critical_limit:
       title: The limit law predicts the hitting times and the pairs
       question: Which spikes are found, and when?
       caption: >-
-        The runs of the critical limit's figure from N = 10⁴ on, pooled over their five values of
+        The runs of the critical limit's figure from N = 1000 on, pooled over their five values of
         M/N^(p-2), with 95% intervals. (a, b) The share in which each estimator has arrived. (c, d) The
-        pairs that are recovered by t = 2√M, where 12 means that estimator 2 found spike 1.
+        pairs that are recovered by t = 6√M, where 12 means that estimator 2 found spike 1.
       panels:
         times_3: {<<: &times {xlabel: '$t/\sqrt{M}$', xscale: log, ylim: [-0.03, 1.03], legend: false}, title: "Hitting times, $p$ = 3", ylabel: share arrived}
         times_4: {<<: *times, title: "Hitting times, $p$ = 4"}

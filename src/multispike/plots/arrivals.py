@@ -27,14 +27,27 @@ def plot_curves(
             colour = COLOURS[(earlier + row) % len(COLOURS)]
             name = sweep.phrase(row, sweep.varying)
             if settings.noise[row] == "limit":
-                name = name.replace("noise limit", "").strip(", ") + ", in the limit" * bool(name) or "the limit"
+                name = (
+                    name.replace("noise limit", "").strip(", ") + ", in the limit" * bool(name)
+                    or "the limit"
+                )
             name = name or sweep.phrase(row, ["dimension", "method"])
             every, some = events["all_found"], events["any_found"]
-            (line,) = ax.step(*_from_zero(every), where="post", color=colour, label=f"{name}: every spike")
+            (line,) = ax.step(
+                *_from_zero(every), where="post", color=colour, label=f"{name}: every spike"
+            )
             line.set_gid(_MARK)
             if not some.equals(every):
-                ax.step(*_from_zero(some), ":", where="post", color=colour, label=f"{name}: at least one")
-        ax.set(xscale="log", xlabel="time $t$", ylabel="share recovered by then", ylim=(-0.03, 1.03))
+                ax.step(
+                    *_from_zero(some),
+                    ":",
+                    where="post",
+                    color=colour,
+                    label=f"{name}: at least one",
+                )
+        ax.set(
+            xscale="log", xlabel="time $t$", ylabel="share recovered by then", ylim=(-0.03, 1.03)
+        )
         if not earlier:
             ax.set_title(sweep.title, wrap=True)
         end_at_one(ax)

@@ -33,7 +33,9 @@ def plot_arrivals(
     if (table.outcome == Outcome.FAILED).all():
         raise ValueError("the table has no run that finished: see its `reason`")
     points = [runs for _, runs in table.groupby(labels, sort=False, dropna=False)]
-    curves = [{each: arrival_curve(runs, each) for each in ("all_found", "any_found")} for runs in points]
+    curves = [
+        {each: arrival_curve(runs, each) for each in ("all_found", "any_found")} for runs in points
+    ]
     settings = shares(table).query("outcome == 'all_found'").reset_index(drop=True)
     return plot_curves(settings, curves, path, ax)
 

@@ -102,7 +102,11 @@ class PowerLaw:
         return "\n".join(lines)
 
     def plot(
-        self, path: Location | None = None, *, ax: "Axes | None" = None, exponent: float | None = None
+        self,
+        path: Location | None = None,
+        *,
+        ax: "Axes | None" = None,
+        exponent: float | None = None,
     ) -> "Figure":
         """The collapse: each N's shares against M/N^exponent, by default at the fitted exponent."""
         from multispike.plots.collapse import plot_collapse
@@ -145,8 +149,12 @@ def fitted_law(runs: pd.DataFrame, event: str) -> PowerLaw:
     """From the columns `dimension`, `samples` and `event`, with `seed` and `undecided` if any."""
     seeds = pd.factorize(runs.seed)[0] if "seed" in runs else np.arange(len(runs))
     hits = runs[event].to_numpy(bool)
-    each = pd.DataFrame(runs[["dimension", "samples"]].to_numpy(float), columns=["dimension", "samples"])
-    each = each.assign(hits=hits, runs=1, undecided=np.asarray(runs.get("undecided", False)) & ~hits)
+    each = pd.DataFrame(
+        runs[["dimension", "samples"]].to_numpy(float), columns=["dimension", "samples"]
+    )
+    each = each.assign(
+        hits=hits, runs=1, undecided=np.asarray(runs.get("undecided", False)) & ~hits
+    )
     groups = each.groupby(["dimension", "samples"])
     points = groups.sum().reset_index()
     mixed = _require_a_transition(points, event)
@@ -158,7 +166,10 @@ def fitted_law(runs: pd.DataFrame, event: str) -> PowerLaw:
     parameters = _most_likely(design, points, np.zeros(3))
     if parameters is None or parameters[0] <= 0:
         raise ValueError(f"the share of {event} does not rise with samples along any one power law")
-    if mixed >= _FEWEST_BENT and (bent := _most_likely(design, points, np.append(parameters, 0))) is not None:
+    if (
+        mixed >= _FEWEST_BENT
+        and (bent := _most_likely(design, points, np.append(parameters, 0))) is not None
+    ):
         parameters = bent
     steepness, by_dimension, constant, *bend = parameters
     exponent = -by_dimension / steepness
@@ -174,7 +185,9 @@ def fitted_law(runs: pd.DataFrame, event: str) -> PowerLaw:
     variance = (by_seed @ by_seed + unseen) * len(by_seed) / (len(by_seed) - 1)
     prefactor = math.exp(logs.mean(0) @ [1, -exponent] - constant / steepness)
     shape = float(steepness), float(sum(bend))
-    return PowerLaw(event, float(exponent), prefactor, math.sqrt(variance), len(by_seed), *shape, points)
+    return PowerLaw(
+        event, float(exponent), prefactor, math.sqrt(variance), len(by_seed), *shape, points
+    )
 
 
 def _require_a_transition(points: pd.DataFrame, event: str) -> int:

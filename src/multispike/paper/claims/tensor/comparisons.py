@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from multispike.model.spiked import Model
-from multispike.paper.claims.estimates import ERROR_RATE, Estimate, with_standard_error
+from multispike.paper.claims.estimates import ERROR_RATE, Estimate
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.trials import Tables, Trials
 from multispike.paper.claims.verdict import Check, Prediction
@@ -22,10 +23,19 @@ from multispike.simulation.problem import prepare
 from multispike.simulation.rows import Row, row_of
 
 STATEMENT = "Beyond Theorem 1.2, the critical limit"
-END = 2  # t/√M
-AGREEMENT = Prediction(0, 0.003, resolution=0.03)  # the allowance is the limit's own error
-_CONTROL_RUNS = 80  # at each c
-_KEPT = ("seed", "outcome", "recovered", "first_found", "all_found", "as_predicted", "hitting_time", "censored")
+END = 6  # t/√M
+SOLVER_ERROR = 0.003  # in the limit's shares
+_CONTROL_RUNS = 150  # at each c
+_KEPT = (
+    "seed",
+    "outcome",
+    "recovered",
+    "first_found",
+    "all_found",
+    "as_predicted",
+    "hitting_time",
+    "censored",
+)
 
 # From a table of runs or of draws, a column of truth values for each event to compare.
 Events = Callable[[pd.DataFrame], pd.DataFrame]
@@ -86,7 +96,9 @@ class Grid:
         )
         if fault:
             FAULTS[fault](problem.noise)
-        kept = {key: value for key, value in row_of(solve(problem)).items() if key.startswith(_KEPT)}
+        kept = {
+            key: value for key, value in row_of(solve(problem)).items() if key.startswith(_KEPT)
+        }
         return {"dimension": dimension, "ratio": ratio, "samples": model.samples, **kept}
 
     def limit(self, lab: Lab, ratios: Sequence[float], planned: int) -> pd.DataFrame:
@@ -94,7 +106,10 @@ class Grid:
         settings["temperature"] = f"{self.heat}/M^(1/2)"
         return pd.concat(
             critical_limit(
-                self.model(self.dimensions[0], ratio), lab.size(planned), seed=lab.seed(), **settings
+                self.model(self.dimensions[0], ratio),
+                lab.size(planned),
+                seed=lab.seed(),
+                **settings,
             ).assign(ratio=ratio)
             for ratio in ratios
         ).reset_index(drop=True)
@@ -111,40 +126,61 @@ def arrived_by(times: Sequence[float]) -> Events:
     return events
 
 
-def gaps(runs: pd.DataFrame, limit: pd.DataFrame, events: Events) -> pd.DataFrame:
-    """For each event, the share of runs less the limit's, on average over c, and its error."""
-    seen, drawn = (events(table).groupby(table.ratio) for table in (runs, limit))
+def gaps(
+    runs: pd.DataFrame, limit: pd.DataFrame, events: Events, *, pooled: bool = True
+) -> pd.DataFrame:
+    """Each event's share of runs less the limit's, with its standard error.
+
+    Both tables have a column `point`. The gaps are averaged over it, or else listed for each.
+    """
+    seen, drawn = (events(table).groupby(table.point) for table in (runs, limit))
     shares = seen.mean()
     expected, draws = drawn.mean().loc[shares.index], drawn.size().loc[shares.index]
     # A few runs can all agree by chance, and so their own variance is not enough.
     variance = np.maximum(shares * (1 - shares), expected * (1 - expected))
-    variance = variance.mul(1 / seen.size() + 1 / draws, axis=0)
-    error = np.sqrt(variance.sum()) / len(shares)
-    return pd.DataFrame({"value": (shares - expected).mean(), "error": error})
+    values, variances = (
+        (shares - expected).to_numpy(),
+        variance.mul(1 / seen.size() + 1 / draws, axis=0).to_numpy(),
+    )
+    if pooled:
+        values, variances = values.mean(0), variances.mean(0) / len(shares)
+    return pd.DataFrame({"value": values.ravel(), "error": np.sqrt(variances.ravel())})
 
 
 def largest(table: pd.DataFrame, size: int) -> Estimate:
-    """The largest gap in absolute value, with the range that all the intervals together leave."""
-    each = [
-        with_standard_error(abs(value), error, size, math.inf, ERROR_RATE / len(table))
-        for value, error in zip(table.value, table.error, strict=True)
-    ]
-    values, low, high = np.transpose([(gap.value, gap.low, gap.high) for gap in each])
-    return Estimate(values.max(), max(low.max(), 0.0), high.max(), size)
+    """The largest of some `gaps` in absolute value.
+
+    Its interval is too low only if that of the truly largest gap is, but too high if any is. So
+    only the lower end divides the error rate among them.
+    """
+    sizes, errors = table.value.abs(), table.error
+    low = (sizes + special.ndtri(ERROR_RATE / 2 / len(table)) * errors).max()
+    high = (sizes - special.ndtri(ERROR_RATE / 2) * errors).max()
+    return Estimate(sizes.max(), max(low, 0.0), high, size)
 
 
-def agreement_check(quantity: str, tables: Tables, limits: Tables, events: Events) -> Check:
-    """That the runs of each grid in `limits` show the events as often as its limit does."""
+def agreement_check(
+    quantity: str, tables: Tables, limits: Tables, events: Events, *, pooled: bool = True
+) -> Check:
+    """That the runs of the grids in `limits` show the events as often as their limits do."""
+
+    def points(tables: Tables, suffix: str = "") -> pd.DataFrame:
+        parts = [tables[name + suffix] for name in limits]
+        named = (
+            each.assign(point=name + each.ratio.astype(str))
+            for name, each in zip(limits, parts, strict=True)
+        )
+        return pd.concat(named, ignore_index=True)
 
     def gap(suffix: str = "") -> Estimate:
-        runs = {name: tables[name + suffix] for name in limits}
-        found = pd.concat(gaps(runs[name], limit, events) for name, limit in limits.items())
-        return largest(found, sum(map(len, runs.values())))
+        runs = points(tables, suffix)
+        return largest(gaps(runs, limit, events, pooled=pooled), len(runs))
 
+    limit = points(limits)
     return Check(
         statement=STATEMENT,
         quantity=f"largest gap from the limit in {quantity}",
-        prediction=AGREEMENT,
+        prediction=Prediction(0, SOLVER_ERROR, resolution=0.03 if pooled else 0.1),
         estimate=gap(),
         fault=FAULT,
         control=min((gap(f" {fault}") for fault in FAULTS), key=lambda each: each.low),
@@ -152,4 +188,5 @@ def agreement_check(quantity: str, tables: Tables, limits: Tables, events: Event
 
 
 def power_of_ten(dimension: float) -> str:
-    return f"$N = 10^{{{np.log10(dimension):.2g}}}$"
+    power = math.log10(dimension)
+    return f"$N = 10^{{{power:g}}}$" if power.is_integer() else f"$N$ = {dimension:g}"

@@ -1,35 +1,31 @@
 """Beyond the paper: at M = c·N^(p−2), the limit law predicts what the flow recovers, and when."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from numpy.typing import ArrayLike
 
-from multispike.paper.claims.estimates import ERROR_RATE, Estimate, proportion
+from multispike.paper.claims.estimates import Estimate, proportion
 from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
 from multispike.paper.claims.tensor.comparisons import (
     END,
-    FAULT,
-    FAULTS,
-    STATEMENT,
     Grid,
     agreement_check,
     arrived_by,
-    gaps,
-    largest,
     power_of_ten,
 )
-from multispike.paper.claims.trials import Tables, Trials
-from multispike.paper.claims.verdict import Check, Findings, Prediction, near
+from multispike.paper.claims.trials import Trials
+from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.outcomes import Outcome
 
-SNRS, DIMENSIONS, SMALL_DIMENSION = (2, 1), (1e4, 1e6, 1e8), 100
+SNRS, DIMENSIONS, SMALL_DIMENSION = (2, 1), (1e3, 1e4, 1e6), 20
 GRIDS = (
-    Grid("exact", 3, SNRS, "lazy", (0.01, 0.1, 1, 10, 100), DIMENSIONS, 650),
-    Grid("asymptotic", 4, SNRS, "asymptotic", (0.001, 0.01, 0.1, 1, 10), DIMENSIONS, 600),
+    Grid("exact", 3, SNRS, "lazy", (0.01, 0.05, 0.25, 1.25, 6.25), DIMENSIONS, 600),
+    Grid("asymptotic", 4, SNRS, "asymptotic", (0.0004, 0.002, 0.01, 0.05, 0.25), DIMENSIONS, 600),
 )
 EVENTS = {
     "all_found": "every spike",
@@ -37,7 +33,7 @@ EVENTS = {
     "as_predicted": "the whole greedy selection",
 }
 MATCHINGS = ("", "(0,0)", "(0,1)", "(1,0)", "(1,1)", "(0,0) (1,1)", "(0,1) (1,0)")
-TIMES = END * np.array([0.01, 0.03, 0.1, 0.3, 1])
+TIMES = END * np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1])
 LIMIT = "theory: the limit"
 
 
@@ -57,33 +53,12 @@ def matchings(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({each: table.recovered == each for each in MATCHINGS})
 
 
-def pointwise_check(tables: Tables, limits: Tables) -> Check:
-    """The other rows average over the grid, where errors of opposite sign could cancel."""
-
-    def gap(suffix: str = "") -> Estimate:
-        points = [
-            gaps(runs, limit, outcomes)
-            for name, limit in limits.items()
-            for _, runs in tables[name + suffix].groupby("ratio")
-        ]
-        return largest(pd.concat(points), sum(len(tables[name + suffix]) for name in limits))
-
-    return Check(
-        statement=STATEMENT,
-        quantity="largest gap from the limit in those shares at any one M/N^(p−2), p = 3 and 4",
-        prediction=Prediction(0, 0.003, resolution=0.1),
-        estimate=gap(),
-        fault=FAULT,
-        control=min((gap(f" {fault}") for fault in FAULTS), key=lambda each: each.low),
-    )
-
-
 def exponent_check(grid: Grid, alpha: Estimate) -> Check:
     return Check(
         statement="Beyond Theorem 1.2, the exponent",
         quantity=f"α in M ~ N^α for every spike by t = {END}√M, against p − 2 at p = {grid.order}, "
         f"on {grid.name} noise",
-        prediction=near(grid.order - 2, allowance=0.02, resolution=0.2),
+        prediction=near(grid.order - 2, allowance=0.02, resolution=0.15),
         estimate=alpha,
     )
 
@@ -102,7 +77,7 @@ def exponent_row(grid: Grid, event: str, alpha: Estimate, runs: pd.DataFrame) ->
     }
 
 
-def shown(panel: str, series: str, x: object, columns: pd.DataFrame) -> pd.DataFrame:
+def shown(panel: str, series: str, x: ArrayLike, columns: Iterable[ArrayLike]) -> pd.DataFrame:
     return band(panel, series, x, [proportion(each, 0.05) for each in columns])
 
 
@@ -110,7 +85,12 @@ def curves(grid: Grid, runs: pd.DataFrame, limit: pd.DataFrame) -> list[pd.DataF
     """Each event's share against c."""
     tables = {power_of_ten(size): each for size, each in runs.groupby("dimension")} | {LIMIT: limit}
     return [
-        shown(f"{event}_{grid.order}", name, sorted(set(table.ratio)), (each for _, each in table.groupby("ratio")[event]))
+        shown(
+            f"{event}_{grid.order}",
+            name,
+            sorted(set(table.ratio)),
+            (each for _, each in table.groupby("ratio")[event]),
+        )
         for event in EVENTS
         for name, table in tables.items()
     ]
@@ -118,7 +98,7 @@ def curves(grid: Grid, runs: pd.DataFrame, limit: pd.DataFrame) -> list[pd.DataF
 
 def laws(grid: Grid, runs: pd.DataFrame, limit: pd.DataFrame) -> list[pd.DataFrame]:
     """Of the hitting times and of the recovered pairs, over the whole grid."""
-    limit, parts = limit[limit.ratio.isin(grid.ratios)], []
+    parts = []
     smooth, panel = np.geomspace(TIMES[0], END, 30), f"times_{grid.order}"
     for j, name in enumerate(("stronger estimator", "weaker estimator")):
         for series, table, times in ((name, runs, TIMES), (f"{LIMIT}, {name}", limit, smooth)):
@@ -134,8 +114,9 @@ def study(lab: Lab) -> Findings:
     tables, limits, checks, exponents, rows = lab.run(trials(lab)), {}, [], [], []
     shares, others = [], []
     for grid in GRIDS:
-        between = np.outer(grid.ratios[:-1], 10 ** (np.arange(1, 3) / 3)).ravel()
-        limit = limits[grid.name] = grid.limit(lab, [*grid.ratios, *between], 15_000)
+        between = np.outer(grid.ratios[:-1], 5 ** (np.arange(1, 3) / 3)).ravel().tolist()
+        filling = grid.limit(lab.stream("between"), between, 6000)
+        limit = limits[grid.name] = grid.limit(lab, grid.ratios, 25_000)
         runs = tables[grid.name]
         quantity = (
             "the shares that recover every spike, the first pair and the greedy selection, "
@@ -145,11 +126,16 @@ def study(lab: Lab) -> Findings:
         alphas = {event: fitted_alpha(runs, event) for event in EVENTS}
         exponents.append(exponent_check(grid, alphas["all_found"]))
         rows += [exponent_row(grid, event, alpha, runs) for event, alpha in alphas.items()]
-        shares += curves(grid, pd.concat([tables[f"{grid.name} small"], runs]), limit)
+        shares += curves(
+            grid, pd.concat([tables[f"{grid.name} small"], runs]), pd.concat([limit, filling])
+        )
         others += laws(grid, runs, limit)
     both = "for the flow at p = 3 on exact noise and p = 4 on asymptotic noise"
     checks += [
-        pointwise_check(tables, limits),
+        # The other rows average over c, where errors of opposite sign could cancel.
+        agreement_check(
+            f"those shares at any one M/N^(p−2), {both}", tables, limits, outcomes, pooled=False
+        ),
         agreement_check(f"the law of the permutation, {both}", tables, limits, matchings),
         agreement_check(f"the law of the hitting times, {both}", tables, limits, arrived_by(TIMES)),
     ]

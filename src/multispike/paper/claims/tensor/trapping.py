@@ -16,7 +16,7 @@ from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
-from multispike.paper.claims.tensor.comparisons import STATEMENT, gaps, largest
+from multispike.paper.claims.tensor.comparisons import SOLVER_ERROR, STATEMENT, gaps, largest
 from multispike.paper.claims.tensor.setups import NEARLY_ALL, SNRS, run_on
 from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, Prediction
@@ -27,7 +27,7 @@ from multispike.support.arrays import Array
 
 NOISE_TIMES, SMOOTH_TIMES = np.logspace(-10, 3, 14), np.logspace(-10, 3, 79)
 MODELS = {
-    "$N = 10^5$, $M = 100N^2$": Model(1e5, 3, SNRS, "100 N^2"),
+    "$N = 10^6$, $M = 100N^2$": Model(1e6, 3, SNRS, "100 N^2"),
     "$N = 10^8$, $M = N^3$": Model(1e8, 3, SNRS, "N^3"),
 }
 
@@ -58,17 +58,20 @@ def waits_in_the_limit(lab: Lab, model: Model) -> Array:
 
 
 def trials(lab: Lab) -> dict[str, Trials]:
-    named = {name: lost(lab.stream(name), model, 300) for name, model in MODELS.items()}
+    named = {name: lost(lab.stream(name), model, 250) for name, model in MODELS.items()}
     return named | {"no noise": lost(lab.stream("no noise"), next(iter(MODELS.values())), 60, 0)}
 
 
 def gap(missing: dict[str, Array], waits: dict[str, Array]) -> Estimate:
     """The largest from the limit, at any of the times, on average over the models."""
     runs, limit = (
-        pd.concat([pd.DataFrame(each).assign(ratio=name) for name, each in tables.items()], ignore_index=True)
+        pd.concat(
+            [pd.DataFrame(each).assign(point=name) for name, each in tables.items()],
+            ignore_index=True,
+        )
         for tables in (missing, {name: each > NOISE_TIMES for name, each in waits.items()})
     )
-    return largest(gaps(runs, limit, lambda table: table.drop(columns="ratio")), len(runs))
+    return largest(gaps(runs, limit, lambda table: table.drop(columns="point")), len(runs))
 
 
 def study(lab: Lab) -> Findings:
@@ -79,7 +82,7 @@ def study(lab: Lab) -> Findings:
         Check(
             statement="Theorem 1.2",
             quantity="share of runs that recover a permutation by t = 1000·√M/λᵣ, p = 3, "
-            "at N = 10⁵ with M = 100N² and at N = 10⁸ with M = N³",
+            "at N = 10⁶ with M = 100N² and at N = 10⁸ with M = N³",
             prediction=replace(NEARLY_ALL, resolution=0.06),
             estimate=proportion([~each[:, -1] for each in missing.values()]),
             fault="noise left out",
@@ -89,7 +92,7 @@ def study(lab: Lab) -> Findings:
             statement=STATEMENT,
             quantity="largest gap from the limit in the share of those runs that are still short of "
             "a spike, over noise times from 10⁻¹⁰ to 1000",
-            prediction=Prediction(0, 0.003, resolution=0.15),
+            prediction=Prediction(0, SOLVER_ERROR, resolution=0.15),
             estimate=gap(missing, waits),
             fault="noise left out",
             control=gap({next(iter(MODELS)): noiseless}, waits),
