@@ -25,16 +25,6 @@ runs:
     noise_tolerance: 1e-6
 
 sweeps:
-  sample_complexity:
-    dimension: [1e4, 1e6, 1e8, 1e10]
-    order: 4
-    snrs: [3, 2, 1]
-    samples: [1e-5 N^2, 3e-4 N^2, 0.003 N^2, 0.01 N^2, 0.05 N^2, 0.5 N^2, 50 N^2]
-    noise: asymptotic
-    seeds: 700
-    block: 350
-    tolerance: 1e-4
-    noise_tolerance: 1e-3
   stored_against_lazy:
     dimension: [1000, 2000, 4000]
     order: 3

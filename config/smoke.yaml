@@ -7,14 +7,5 @@ runs:
   figure2: {dimension: 60, order: 3, snrs: [2, 1, 0.1], samples: 60, noise: stored, t_end: 100}
 
 sweeps:
-  sample_complexity:
-    dimension: [1e4, 1e6]
-    order: 4
-    snrs: [3, 2, 1]
-    samples: [0.003 N^2, 0.05 N^2, 50 N^2]
-    noise: asymptotic
-    seeds: 12
-    tolerance: 1e-4
-    noise_tolerance: 1e-3
   stored_against_lazy:
     {dimension: 40, order: 3, snrs: [3, 2, 1], samples: N, noise: stored, t_end: 5, seeds: 10}

@@ -15,12 +15,15 @@ from .model.spiked import Model as Model
 from .model.starts import sample_start as sample_start
 from .model.stiefel import sample_stiefel as sample_stiefel
 from .model.theory import greedy_selection as greedy_selection
+from .simulation.arrivals import plot_arrivals as plot_arrivals
 from .simulation.critical.limit import critical_limit as critical_limit
 from .simulation.driver import solve as solve
 from .simulation.ensembles import ensemble as ensemble
 from .simulation.options import Options as Options
 from .simulation.outcomes import Outcome as Outcome
 from .simulation.outcomes import Stop as Stop
+from .simulation.power_law import PowerLaw as PowerLaw
+from .simulation.power_law import sample_complexity as sample_complexity
 from .simulation.problem import prepare as prepare
 from .simulation.run import Run as Run
 from .simulation.shares import plot_phase_diagram as plot_phase_diagram

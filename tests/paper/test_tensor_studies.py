@@ -4,26 +4,13 @@ from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.special import expit
 
 import multispike as ms
-from multispike.paper.claims.estimates import Estimate
-from multispike.paper.claims.exponent import bent_transition, straight_transition
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.tensor import stages
-from multispike.paper.claims.tensor.exponent_robustness import farthest
 from multispike.paper.claims.tensor.power_laws import paired_exponent
-from multispike.paper.claims.tensor.sample_complexity import misfit
 from multispike.paper.steps.illustrations import shows_mechanism
-
-
-@pytest.fixture
-def grid():
-    axes = [range(2000), [1e3, 1e6, 1e9], 10.0 ** np.arange(-2, 5)]
-    runs = pd.MultiIndex.from_product(axes).to_frame(False, ["seed", "dimension", "ratio"])
-    return runs.eval("samples = ratio * dimension**1.3")
 
 
 @pytest.fixture(scope="module")
@@ -32,29 +19,12 @@ def clean_run():
     return ms.simulate(ms.Model(1e6, 3, (2, 1), 1), noise="none", start_correlations=start)
 
 
-def test_only_the_bent_curve_fits_tails_of_different_slopes(grid, rng):
-    z = np.log(grid.ratio)
-    runs = grid.assign(all_found=rng.random(len(grid)) < expit(z - 0.5 * (np.hypot(1, z) - 1)))
-    bent, straight = (fit(runs, "all_found") for fit in (bent_transition, straight_transition))
-    assert bent.alpha.low < 1.3 < bent.alpha.high < bent.alpha.low + 0.05
-    assert misfit(runs, bent).value < 4.2 < misfit(runs, straight).value
-
-
-def test_runs_without_a_transition_give_no_exponent(grid):
-    assert np.isnan(bent_transition(grid.assign(found=grid.ratio > 1), "found").alpha.value)
-
-
 def test_a_paired_exponent_ignores_each_seeds_scale_and_seeds_without_the_effect():
     sizes = np.array([1e2, 1e4, 1e8])
     values = np.outer(sizes**-0.25, [1, 50, 0, 1e-3])
     exponent = paired_exponent(sizes, values)
     assert (exponent.low, exponent.high, exponent.size) == pytest.approx((-0.25, -0.25, 3))
     assert np.isnan(paired_exponent(sizes, 0 * values).value)
-
-
-def test_the_farthest_estimate_is_bounded_by_all_the_intervals():
-    both = farthest([Estimate(-0.5, -0.6, -0.4, 5), Estimate(0.1, -0.7, 0.9, 5)])
-    assert (both.value, both.low, both.high) == (0.5, 0.4, 0.9)
 
 
 def test_elimination_needs_small_rivals_and_no_relapse(clean_run):

@@ -236,7 +236,7 @@ sphere. A pair arrives when its $x$ blows up, and takes its row and column with 
 greedy selection of the blow-up times, and the paper's rule is the case $c -> oo$. This is a derivation and not a proof.
 Its solver shares no code with the simulated noise.
 
-#picture("sample_complexity", width: 85%)
+#picture("critical_limit", width: 85%)
 
 #evidence(critical)
 

@@ -77,7 +77,7 @@ FIGURES = {
 TABLES = (
     {
         "claims": list(PLAN.studies),
-        "exponents": ["tensor.sample_complexity"],
+        "exponents": ["tensor.critical_limit"],
         "thresholds": ["tensor.thresholds"],
     }
     if SETTINGS.claims

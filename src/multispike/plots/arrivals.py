@@ -7,9 +7,7 @@ from matplotlib.figure import Figure
 from multispike.files.storage import Location
 from multispike.plots.finishing import finished
 from multispike.plots.style import COLOURS, end_at_one, journal_style, panels
-from multispike.plots.sweeps import _Sweep
-
-_MARK = "arrivals"  # on our curves, so that a later call goes on with the next colour
+from multispike.plots.sweeps import EVENT_TITLES, Grid
 
 
 def plot_curves(
@@ -19,41 +17,29 @@ def plot_curves(
     ax: Axes | None,
 ) -> Figure:
     """A row of `multispike.shares` for each grid point, and each one's curves by event."""
-    sweep = _Sweep(settings)
+    grid = Grid(settings)
     with journal_style(ax):
-        ax = ax or panels(1, 1, height=3.5)[1][0]
-        earlier = sum(line.get_gid() == _MARK for line in ax.lines)
+        if ax is None:
+            ax = panels(1, 1, height=3.5)[1][0]
+            ax.set_title(grid.title, wrap=True)
+        earlier = sum(line.get_gid() == "all_found" for line in ax.lines)
         for row, events in enumerate(curves):
-            colour = COLOURS[(earlier + row) % len(COLOURS)]
-            name = sweep.phrase(row, sweep.varying)
-            if settings.noise[row] == "limit":
-                name = (
-                    name.replace("noise limit", "").strip(", ") + ", in the limit" * bool(name)
-                    or "the limit"
-                )
-            name = name or sweep.phrase(row, ["dimension", "method"])
-            every, some = events["all_found"], events["any_found"]
-            (line,) = ax.step(
-                *_from_zero(every), where="post", color=colour, label=f"{name}: every spike"
-            )
-            line.set_gid(_MARK)
-            if not some.equals(every):
-                ax.step(
-                    *_from_zero(some),
-                    ":",
-                    where="post",
-                    color=colour,
-                    label=f"{name}: at least one",
-                )
-        ax.set(
-            xscale="log", xlabel="time $t$", ylabel="share recovered by then", ylim=(-0.03, 1.03)
-        )
-        if not earlier:
-            ax.set_title(sweep.title, wrap=True)
+            colour, name = COLOURS[(earlier + row) % len(COLOURS)], _name(grid, row)
+            for event, dashes in (("all_found", "-"), ("any_found", ":")):
+                times, shares = events[event].time.tolist(), events[event].share.tolist()
+                label = f"{name}: {EVENT_TITLES[event].lower()}"
+                steps = times[:1] + times, [0] * bool(times) + shares
+                ax.step(*steps, dashes, where="post", color=colour, label=label, gid=event)
+                if events["any_found"].equals(events["all_found"]):
+                    break
+        ax.set(xscale="log", xlabel="time $t$", ylabel="share recovered", ylim=(-0.03, 1.03))
         end_at_one(ax)
-        ax.legend()
+        ax.legend(fontsize="small")
         return finished(ax, path)
 
 
-def _from_zero(curve: pd.DataFrame) -> tuple[list[float], list[float]]:
-    return [*curve.time[:1], *curve.time], [0.0] * bool(len(curve)) + [*curve.share]
+def _name(grid: Grid, row: int) -> str:
+    if grid.shares.noise[row] != "limit":
+        return grid.phrase(row, grid.varying or ["dimension", "method"])
+    others = grid.phrase(row, [key for key in grid.varying if key != "noise"])
+    return f"the limit, {others}" if others else "the limit"

@@ -10,15 +10,9 @@ from matplotlib.figure import Figure
 from multispike.files.storage import Location
 from multispike.plots.finishing import finished
 from multispike.plots.style import end_at_one, journal_style, look_of, panels
+from multispike.plots.sweeps import EVENT_TITLES
 from multispike.support.arrays import Array
 from multispike.support.intervals import exact_interval
-
-_RECOVERS = {
-    "all_found": "every spike",
-    "any_found": "a spike",
-    "first_found": "the first predicted pair",
-    "as_predicted": "every predicted pair",
-}
 
 
 def plot_collapse(
@@ -37,12 +31,13 @@ def plot_collapse(
             counts = zip(some.hits, some.runs, strict=True)
             shares = (some.hits / some.runs).to_numpy()
             bars = abs(np.transpose([exact_interval(*each, 0.05) for each in counts]) - shares)
-            look = look_of(number) | {"ls": "", "label": f"$N$ = {dimension:g}"}
+            look = look_of(number)
+            look.update(ls="", label=f"$N$ = {dimension:g}")
             ax.errorbar(some.x, shares, bars, elinewidth=0.6, capsize=2, **look)
         ratios, (label, curve) = np.geomspace(points.x.min(), points.x.max(), 100), fit
         ax.plot(ratios, curve(ratios), color="0.5", lw=0.8, ls="--", label=label)
         ax.set(xscale="log", xlabel=f"$M/N^{{{exponent:.4g}}}$", ylim=(-0.03, 1.03))
-        ax.set_ylabel(f"share that recovers {_RECOVERS.get(event, event)}")
+        ax.set_ylabel(f"share that recovers {EVENT_TITLES[event].lower()}")
         end_at_one(ax)
         ax.legend()
         return finished(ax, path)

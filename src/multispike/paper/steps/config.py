@@ -12,7 +12,7 @@ from multispike.support.validation import number_within, one_of, whole_number
 
 SEEDS_PER_MASTER_SEED = 10**8
 # The runs and sweeps that the claims are built on.
-PAPER_RUNS, PAPER_SWEEPS = ("figure1", "figure2"), ("sample_complexity", "stored_against_lazy")
+PAPER_RUNS, PAPER_SWEEPS = ("figure1", "figure2"), ("stored_against_lazy",)
 
 Experiment = TypeVar("Experiment")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from multispike.methods.catalogue import GradientFlow, Langevin
 from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import ERROR_RATE, Estimate
 from multispike.paper.claims.lab import Lab
@@ -21,6 +22,7 @@ from multispike.simulation.driver import solve
 from multispike.simulation.options import LOOSE
 from multispike.simulation.problem import prepare
 from multispike.simulation.rows import Row, row_of
+from multispike.support.arrays import Array
 
 STATEMENT = "Beyond Theorem 1.2, the critical limit"
 END = 6  # t/√M
@@ -90,9 +92,9 @@ class Grid:
     def _row(self, dimension: float, ratio: float, seed: int, fault: str) -> Row:
         model = self.model(dimension, ratio)
         root, noise = math.sqrt(model.samples), "asymptotic" if fault else self.noise
-        options = {"method": "langevin", "temperature": self.heat / root} if self.heat else {}
+        method = Langevin(self.heat / root) if self.heat else GradientFlow()
         problem = prepare(
-            model, seed=seed, noise=noise, t_end=END * root, keep_path=False, **LOOSE, **options
+            model, seed=seed, noise=noise, t_end=END * root, keep_path=False, method=method, **LOOSE
         )
         if fault:
             FAULTS[fault](problem.noise)
@@ -115,7 +117,7 @@ class Grid:
         ).reset_index(drop=True)
 
 
-def arrived_by(times: Sequence[float]) -> Events:
+def arrived_by(times: Array) -> Events:
     """Whether each estimator has arrived by each t/√M."""
 
     def events(table: pd.DataFrame) -> pd.DataFrame:

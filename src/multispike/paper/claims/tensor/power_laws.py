@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from multispike.paper.claims.estimates import ERROR_RATE, Estimate, mean
 from multispike.paper.claims.series import band, curve, stacked
@@ -38,7 +38,7 @@ def typical_exponent(dimensions: ArrayLike, values: ArrayLike) -> Estimate:
     slopes = _slopes(dimensions, values)
     if 0.5 ** len(slopes) > ERROR_RATE / 2:
         return Estimate(math.nan, -math.inf, math.inf, len(slopes))
-    low, high = stats.quantile_test(slopes).confidence_interval(1 - ERROR_RATE)
+    low, high = scipy.stats.quantile_test(slopes).confidence_interval(1 - ERROR_RATE)
     return Estimate(float(np.median(slopes)), float(low), float(high), len(slopes))
 
 
