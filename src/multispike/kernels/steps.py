@@ -15,9 +15,10 @@ from multispike.kernels.geometry import (
     retract,
     strength,
 )
-from multispike.kernels.linear import Index, cholesky
+from multispike.kernels.linear import Index
 from multispike.support.arrays import Array
 
+_UNDERFLOW = 1e-290
 _VISIBLE_MOVE = 0.05  # a chain pauses when a correlation has moved this far, so plots show it
 
 
@@ -82,6 +83,33 @@ def symmetrise(gradient: Array, columns: Array, small: Array, other: Array) -> N
     fill_mixed(gradient, gradient, other, columns)
 
 
+@inline
+def turn_back(columns: Array, rank: int) -> None:
+    """Reflect the axes beyond the spikes until estimator j has only j + 1 of them (Householder).
+
+    A Cholesky factor of I − mᵀm would lose the digits of an estimator that is close to a spike.
+    """
+    size = len(columns)
+    end = Index(rank + 2 * size)
+    for j in range(Index(size)):
+        first, square = Index(rank + j), 0.0
+        for axis in range(first, end):
+            square += columns[j, axis] * columns[j, axis]
+        length = math.copysign(math.sqrt(square), columns[j, first])
+        columns[j, first] += length
+        scale = 1 / (length * columns[j, first]) if square > _UNDERFLOW else 0.0
+        for k in range(j + Index(1), Index(size)):
+            along = 0.0
+            for axis in range(first, end):
+                along += columns[j, axis] * columns[k, axis]
+            along *= scale
+            for axis in range(first, end):
+                columns[k, axis] -= along * columns[j, axis]
+        for axis in range(first, end):
+            columns[j, axis] = 0
+        columns[j, first] = -length
+
+
 @roomy_kernel
 def chain(
     columns: Array,
@@ -113,13 +141,7 @@ def chain(
         if not move(columns, gradient, draws, terms, rule, force, small):
             return 0
         if random and used < rule.dimension:
-            for j in range(size):
-                for k in range(j + 1):
-                    left = 1.0 * (j == k)
-                    for axis in range(rank):
-                        left -= columns[j, axis] * columns[k, axis]
-                    small[j, k] = left
-            cholesky(small, columns, rank)
+            turn_back(columns, rank)
         for i in range(rank):
             for j in range(size):
                 now = strength(correlation(columns, terms, i, j), terms.order)
