@@ -18,7 +18,7 @@ import numpy as np
 
 from multispike.files.provenance import provenance
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Location = str | os.PathLike[str]
 
 # What NumPy and zipfile raise on a damaged file or one of another kind.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from multispike.model.spiked import Model
 
 _STEP = "The step η. Langevin dynamics has a default."
-_ITERATIONS = 50  # of a default power iteration; at order 2, which converges slowly, ten times more
+_ITERATIONS = 50  # the horizon of power iteration; at order 2, slow sorting can lengthen it
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,10 @@ class GradientFlow(Method):
     """The paper's flow (1.5)."""
 
     name: ClassVar[str] = "gradient_flow"
+
+    @property
+    def descends(self) -> bool:
+        return True
 
     def begin(self, course: Course) -> Stepper:
         from multispike.methods.flow import FlowStepper
@@ -52,16 +56,28 @@ class _Discrete(Checked, Method):
         return self
 
     def horizon(self, model: Model, noise: str, natural: float) -> float:
+        step = self._step or 1.0
+        return step * math.ceil(min(natural / step, 1e300))
+
+    def budget(self, model: Model, noise: str) -> float:
         from multispike.methods.limits import most_steps
 
-        most = most_steps(model, noise, rough=self.random, default=True)
-        step = self._step or 1.0
-        return step * math.ceil(min(natural / step, most))
+        return (self._step or 1.0) * most_steps(model, noise, rough=self._rough, default=True)
+
+    def remedy(self, model: Model, noise: str) -> str:
+        from multispike.methods.limits import latest_end, most_steps
+
+        most = most_steps(model, noise, rough=self._rough)
+        return f"set t_end, up to {latest_end(self._step or 1.0, most)}"
+
+    @property
+    def _rough(self) -> bool:
+        return self.random or self.counts_iterations
 
     def end(self, model: Model, noise: str, asked: float) -> float:
         from multispike.methods.limits import most_steps, require_reachable
 
-        most = most_steps(model, noise, rough=self.random or self.counts_iterations)
+        most = most_steps(model, noise, rough=self._rough)
         require_reachable(asked, self._step or 1.0, most, self._remedy)
         return asked
 
@@ -72,6 +88,10 @@ class GradientDescent(_Discrete):
 
     name: ClassVar[str] = "gradient_descent"
     step: NumberOrRule = option(_STEP, positive_number)
+
+    @property
+    def descends(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -156,10 +176,18 @@ class PowerIteration(_Discrete):
         return self
 
     def horizon(self, model: Model, noise: str, natural: float) -> float:
-        return float(_ITERATIONS * (10 if model.order == 2 else 1))
+        if model.order > 2:
+            return float(_ITERATIONS)
+        from multispike.model.timescales import sorting_iterations
+
+        return float(max(_ITERATIONS, math.ceil(sorting_iterations(model))))
+
+    def budget(self, model: Model, noise: str) -> float:
+        most = _ITERATIONS * (10 if model.order == 2 or noise in ("stored", "given") else 1)
+        return min(super().budget(model, noise), math.inf if noise == "none" else most)
 
     def directions(self, model: Model) -> float:
-        return model.rank + model.estimators * (self.horizon(model, "lazy", 0) + 1)
+        return model.rank + model.estimators * (self.budget(model, "lazy") + 1)
 
 
 METHODS: dict[str, type[Method]] = {

@@ -12,7 +12,6 @@ from multispike.noise.protocol import FreshNoise, NoNoise
 from multispike.support.arrays import Array
 
 _ON_GRID = 1e-9  # of a step: 0.3 is three steps of 0.1, though 3 × 0.1 > 0.3
-_PAUSES = 32  # a chain pauses so often for each e-fold of its steps
 _LONGEST_STRIDE = 10**6
 
 
@@ -37,16 +36,20 @@ class DiscreteStepper(Stepper):
         self._chained, self._fresh = (
             isinstance(self.noise, each) for each in (NoNoise, FreshNoise)
         )
+        self.coarse = self._chained
         self.placed = not (self._chained and (self._fresh or temperature))
         rank, size = course.objective.couplings.shape
         self.columns = widened(course.start, 0 if self.placed else rank + 2 * size)
         self._gradient = self.noise.gradient(self.columns)
 
     def step(self, until: float) -> None:
-        length, before = self._length or 1.0, self.time
+        self.stride(until, 1, 0.0)
+
+    def stride(self, until: float, most: int, leap: float) -> tuple[int, float]:
+        length, before, done = self._length or 1.0, self.time, self._done
         whole = int(min(steps_until(until, length) - self._done, _LONGEST_STRIDE))
         if whole and self._reached == self._done * length:
-            self._done += self._take(length, min(whole, self._done // _PAUSES + 1))
+            self._done += self._take(length, min(whole, most))
             self._reached = self.time = self._done * length
         elif whole:
             self._done += self._take((self._done + 1) * length - self._reached, 1)
@@ -59,6 +62,7 @@ class DiscreteStepper(Stepper):
         if until - self.time < _ON_GRID * length:
             self.time = until
         self.length = self.time - before
+        return self._done - done, self.length
 
     def noise_gradient(self, columns: Array) -> Array:
         return self._gradient

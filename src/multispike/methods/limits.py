@@ -1,6 +1,7 @@
 """Which discrete steps are stable, and how many a run may take."""
 
 import math
+from decimal import ROUND_DOWN, Context
 
 import numpy as np
 
@@ -56,5 +57,10 @@ def require_reachable(end: float, step: float, most: int, remedy: str) -> None:
     if (needed := steps_until(end, step)) > most:
         raise ValueError(
             f"t = {end:g} is {needed:.6g} steps of {step:g}, beyond the limit of {most} for this "
-            f"method and noise: {remedy}, or end by t = {most * step:.3g}"
+            f"method and noise: {remedy}, or end by t = {latest_end(step, most)}"
         )
+
+
+def latest_end(step: float, most: int) -> str:
+    """Rounded down, so that a run to the time as printed is accepted."""
+    return f"{float(Context(3, ROUND_DOWN).create_decimal(f'{step * most:.12g}')):g}"

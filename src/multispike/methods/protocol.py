@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol, runtime_checkable
 
@@ -52,6 +53,7 @@ class Stepper(Protocol):
     columns: Array  # the estimators now, as padded rows
     evaluations: int  # of the force
     smooth: bool = False  # whether it can `interpolate`
+    coarse: bool = False  # whether its steps are too quick for a path to have a sample of each
     placed: bool = True  # whether the columns keep their place in the noise's axes
 
     def step(self, until: float) -> None:
@@ -69,6 +71,14 @@ class Stepper(Protocol):
     def interpolate(self, back: float) -> Array:
         """The columns a share `back` of the last step before its end."""
         return self.columns
+
+    def share_since(self, time: float) -> float:
+        """The share of the last step that lies after this time."""
+        return min((self.time - time) / self.length, 1.0) if self.time > time else 0.0
+
+    def at(self, time: float) -> Array:
+        """The columns at a time within the last step, or now if that time is still to come."""
+        return self.interpolate(self.share_since(time)) if self.time > time else self.columns
 
     def noise_gradient(self, columns: Array) -> Array:
         """∇f at columns that this stepper has just given out."""
@@ -92,6 +102,11 @@ class Method(Protocol):
         """Whether it draws as it goes. Then its path is rough, and it never rests."""
         return False
 
+    @property
+    def descends(self) -> bool:
+        """Whether it follows the flow closely enough for the flow's traps to hold it."""
+        return False
+
     def begin(self, course: Course) -> Stepper: ...
 
     def settled(self, model: Model, noise: str) -> Method:
@@ -101,6 +116,14 @@ class Method(Protocol):
     def horizon(self, model: Model, noise: str, natural: float) -> float:
         """The end of a default run, given the `natural` one for the flow."""
         return natural
+
+    def budget(self, model: Model, noise: str) -> float:
+        """The time beyond which a default run would be too much work."""
+        return math.inf
+
+    def remedy(self, model: Model, noise: str) -> str:
+        """What lets a run go on beyond that time."""
+        return "set t_end"
 
     def end(self, model: Model, noise: str, asked: float) -> float:
         """The end of a run that asks for this one. Raises ValueError if that is out of reach."""

@@ -15,6 +15,7 @@ TIED = 1e-4  # at order 2, SNRs or weights this close in relative terms count as
 _FOLDS = 60  # at order 2, e-folds of the slowest mode to converge and be seen at rest
 _NOISELESS_MARGIN = 1e8  # steps lengthen geometrically without noise, so a long wait is cheap
 _LATEST = 1e300
+_ITERATION_RATE = 3.0  # from order 3 on, each power iteration at least squares the error
 
 
 def horizon(model: Model, correlations: Array, *, noisy: bool) -> float:
@@ -38,6 +39,18 @@ def noise_times(model: Model) -> Array:
     end = horizon(model, np.zeros((model.rank, model.estimators)), noisy=True)
     times = np.array(model.weights) * (end / math.sqrt(model.samples))
     return np.minimum(times, LONGEST_NOISE_TIME)
+
+
+def iteration_rate(model: Model) -> float:
+    """What stands for the slowest relaxation rate where time counts power iterations."""
+    if model.order > 2 or not model.couplings.any():
+        return _ITERATION_RATE
+    return min(_ITERATION_RATE, 2 * slowest_sorting(model) / model.couplings.max())
+
+
+def sorting_iterations(model: Model) -> float:
+    """At order 2, the horizon of power iteration."""
+    return (math.log(model.dimension) + _FOLDS) / iteration_rate(model)
 
 
 def ties(falling: Array) -> Array:

@@ -1,6 +1,7 @@
 """`solve`: drive a method through a problem, recording its path until it stops."""
 
 import math
+import sys
 
 from multispike.methods.protocol import Course, Stepper
 from multispike.model.frame import orthonormalised
@@ -9,10 +10,13 @@ from multispike.noise.stored import StoredNoise
 from multispike.simulation.outcomes import Stop
 from multispike.simulation.problem import Problem
 from multispike.simulation.recording import Hits, Samples
+from multispike.simulation.rest import is_trapped
 from multispike.simulation.run import Run
 from multispike.simulation.stopping import Stopping
 from multispike.support.arrays import Array
 from multispike.support.validation import Progress
+
+_ON_TIME = (None, Stop.END, Stop.HORIZON)
 
 
 def solve(problem: Problem, progress: Progress | None = None) -> Run:
@@ -25,6 +29,7 @@ def solve(problem: Problem, progress: Progress | None = None) -> Run:
     hits, samples = Hits(problem, stepper), Samples(problem, stepper)
     stop, final = _follow(problem, stepper, hits, samples, progress)
     path = samples.path()
+    trapped = stop is Stop.TRAPPED or is_trapped(objective, options, objective.correlations(final))
     return Run(
         model=problem.model,
         seed=problem.seed,
@@ -38,6 +43,8 @@ def solve(problem: Problem, progress: Progress | None = None) -> Run:
         subspace_times=hits.subspace_times,
         estimate=_estimate(problem, final) if stepper.placed else None,
         stop=stop,
+        trapped=trapped,
+        remedy=_remedy(problem) if stop is Stop.BUDGET else "",
         constraint_error=path.constraint_error,
         evaluations=stepper.evaluations,
         passes=noise.passes,
@@ -49,37 +56,39 @@ def _follow(
     problem: Problem, stepper: Stepper, hits: Hits, samples: Samples, progress: Progress | None
 ) -> tuple[Stop, Array]:
     """Why the run stopped, and the columns at its end."""
-    schedule, stopping = problem.schedule, Stopping(problem, stepper)
+    schedule, stopping = problem.schedule, Stopping(problem, stepper, hits)
     due = [0.0] if schedule.times is None else schedule.times[::-1].tolist()
     every_step = schedule.every_step and schedule.times is None
-    stepwise = every_step or bool(hits.groups)  # no kernel watches a subspace
     stop, end = Stop.END if schedule.end == 0 else None, 0.0
-
-    def back(time: float) -> float:
-        return min((stepper.time - time) / stepper.length, 1.0) if stepper.time > time else 0.0
-
     while True:
         while due and due[-1] <= stepper.time:
             time = due.pop()
-            samples.add(time, stepper.interpolate(back(time)))
+            samples.add(time, stepper.at(time))
         if stop:
             break
-        until = due[-1] if due else stopping.end
-        stop = stopping.stride(until, 1) if stepwise else stopping.stride(until)
-        end = min(stepper.time, stopping.end)
+        most = samples.next_step - stopping.steps if every_step else sys.maxsize
+        most = sys.maxsize if stepper.coarse else 1 if hits.groups else most
+        stop = stopping.advance(due[-1] if due else math.inf, most)
         # An open-ended run that stops for a reason in its last step keeps all of that step.
-        end = end if stop in (Stop.END, Stop.HORIZON) else stepper.time
-        hits.note(back(end))
+        end = min(stepper.time, stopping.end) if stop in _ON_TIME else stepper.time
         if every_step and not stop:
-            samples.offer()
+            samples.offer(stopping.steps)
         if progress:
             progress(end, stopping.end)
-    final = stepper.interpolate(back(end))
+    final = stepper.at(end)
     if schedule.times is None and stepper.length:
         due = [end if schedule.open_ended else schedule.end]
     for time in due[::-1]:  # after a rest, these repeat it
         samples.add(time, final)
     return stop, final
+
+
+def _remedy(problem: Problem) -> str:
+    """For whichever limit a default run has met."""
+    options = problem.options
+    if problem.noise.nearly_spent():
+        return "raise noise_tolerance, or set t_end and raise memory_limit"
+    return options.method.remedy(problem.model, options.noise)
 
 
 def _estimate(problem: Problem, columns: Array) -> Array | None:

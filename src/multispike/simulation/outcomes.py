@@ -10,11 +10,9 @@ from multispike.model.objective import spike_coordinates
 from multispike.model.spiked import Model
 from multispike.model.theory import Pair, greedy_selection
 from multispike.model.timescales import ties
-from multispike.simulation.options import Options
 from multispike.support.arrays import Array
 
 ON_SPIKE = 0.75  # above 1/√2, so that no other estimator can be as near
-_TRAPPED_MARGIN = 100  # by which the pull towards the equator must beat the constraint's terms
 
 
 class Outcome(StrEnum):
@@ -27,7 +25,7 @@ class Outcome(StrEnum):
 class Stop(StrEnum):
     END = "end"  # reached the time asked for
     HORIZON = "horizon"  # reached the default horizon
-    BUDGET = "budget"  # did all the work that a default run may
+    BUDGET = "budget"  # a limit on a default run's work cut it short
     ARRIVED = "arrived"  # as many spikes as can be have an estimator, which has settled there
     STATIONARY = "stationary"  # at a minimum; later times repeat it
     TRAPPED = "trapped"  # without noise, the other estimators can only approach the equator
@@ -119,26 +117,7 @@ class Recovery:
         return pair in self.pairs or any(pair in group for group in self.spans)
 
 
-def is_trapped(model: Model, options: Options, correlations: Array) -> bool:
-    """Whether the noiseless flow can bring no other pair, because all point away at odd order.
-
-    Each then creeps towards zero, pulled like m^(p−1), while the constraint adds terms m^(p+1).
-    """
-    method = options.method
-    if model.order % 2 == 0 or options.noise != "none" or method.random or method.counts_iterations:
-        return False
-    pairs = matching(model.order, correlations, ON_SPIKE)
-    couplings, taken = model.couplings, tuple(np.array(pairs, int).reshape(-1, 2).T)
-    others, free = couplings > 0, couplings > 0
-    others[taken] = free[taken[0]] = free[:, taken[1]] = False
-    if not free.any() or (correlations[free] > 0).any():
-        return False
-    largest = np.abs(correlations[others]).max()
-    pulls = couplings[free] * (correlations[free] / (largest or 1)) ** (model.order - 1)
-    return bool(pulls.min() >= _TRAPPED_MARGIN * couplings[free].max() * largest**2)
-
-
 def outcome_of(model: Model, recovery: Recovery, stop: Stop) -> Outcome:
-    if recovery.count == model.rank:
+    if recovery.count == model.rank and stop is not Stop.BUDGET:
         return Outcome.RECOVERED
     return Outcome.STUCK if stop in _AT_REST else Outcome.UNDECIDED

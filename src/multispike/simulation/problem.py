@@ -1,5 +1,6 @@
 """`prepare`: check the input, and assemble the start, the noise and the schedule of one run."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,13 +34,15 @@ from multispike.tensors.symmetric import SymmetricTensor
 class Schedule:
     """Run to `end` and sample at `times`, at every step, or else at both ends only.
 
-    An `open_ended` run has a mere horizon, and finishes early if it can.
+    An `open_ended` run has a mere horizon, and finishes early if it can. It never
+    goes beyond the time `budget`.
     """
 
     end: float
     times: Array | None = None
     every_step: bool = True
     open_ended: bool = False
+    budget: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +148,10 @@ def _schedule(
         if options.t_end is not None:
             return Schedule(method.end(model, noise, options.t_end), None, keep_path)
         natural = timescales.horizon(model, correlations, noisy=noise != "none")
-        return Schedule(method.horizon(model, noise, natural), None, keep_path, method.ends_early)
+        horizon = method.horizon(model, noise, natural)
+        if not method.ends_early:
+            return Schedule(horizon, None, keep_path)
+        return Schedule(horizon, None, keep_path, True, method.budget(model, noise))
     if options.t_end is not None:
         raise ValueError("t_end and times both fix the end of the run: pass only one")
     points = finite_array("times", times)

@@ -27,21 +27,28 @@ class Hits:
         self.above = self._strengths(stepper.columns) >= self.threshold
         self.times = np.where(self.above, 0.0, math.inf)
         self.subspace_times = np.full(problem.model.estimators, math.inf)
+        self.longest_stays = np.zeros(problem.model.estimators)  # of those that have ended
         self.note(0.0)
 
-    def note(self, back: float) -> None:
-        """Look at the last step, up to a share `back` of it before its end."""
-        columns = self.stepper.interpolate(back) if back else self.stepper.columns
+    def note(self, until: float) -> None:
+        """Look at the last step, up to this time."""
+        columns, back = self.stepper.at(until), self.stepper.share_since(until)
         if note_sides(self.above, columns, self.objective.terms, self.threshold):
+            self._end_stays(np.where(self.above, math.inf, self.times).min(0))
             self.times[~self.above] = math.inf
             for i, j in np.argwhere(self.above & np.isinf(self.times)):
                 self.times[i, j] = self._crossing(partial(self._strength, (i, j)), back)
         for group in self.groups:
             level = partial(self._cosine, group.cosines)
             if level(columns) < self.threshold:
+                self._end_stays(self.subspace_times[group.estimators], group.estimators)
                 self.subspace_times[group.estimators] = math.inf
             elif self.subspace_times[group.estimators[0]] == math.inf:
                 self.subspace_times[group.estimators] = self._crossing(level, back)
+
+    def _end_stays(self, since: Array, estimators: Array | slice = slice(None)) -> None:
+        stays = self.longest_stays
+        stays[estimators] = np.maximum(stays[estimators], self.stepper.time - since)
 
     def _strengths(self, columns: Array) -> Array:
         return strengths(self.objective.order, self.objective.correlations(columns))
@@ -80,7 +87,7 @@ class Samples:
         self.stepper, self.objective = stepper, problem.objective
         self.times: list[float] = []
         self._measures: list[Array] = []
-        self._offered, self._stride, self._error = 0, 1, 0.0
+        self.next_step, self._spacing, self._error = 1, 1, 0.0
 
     def add(self, time: float, columns: Array) -> None:
         rank, size = self.objective.couplings.shape
@@ -89,14 +96,14 @@ class Samples:
         self.times.append(time)
         self._measures.append(values)
 
-    def offer(self) -> None:
-        """Sample the present state, unless a long run is being thinned."""
-        self._offered += 1
-        if self._offered % self._stride == 0:
+    def offer(self, steps: int) -> None:
+        """Sample the state after so many steps, unless a long run is being thinned."""
+        if steps >= self.next_step:
             self.add(self.stepper.time, self.stepper.columns)
             if len(self.times) == MOST_SAMPLES - 1:
                 self.times, self._measures = self.times[::2], self._measures[::2]
-                self._stride *= 2
+                self._spacing *= 2
+            self.next_step = steps + self._spacing
 
     def path(self) -> Path:
         values = np.array(self._measures)

@@ -14,7 +14,7 @@ from multispike.model import theory
 from multispike.model.spiked import Model
 from multispike.model.theory import Pair
 from multispike.simulation.options import Options, method_settings
-from multispike.simulation.outcomes import Outcome, Recovery, Stop, is_trapped, outcome_of
+from multispike.simulation.outcomes import Outcome, Recovery, Stop, outcome_of
 from multispike.simulation.restoring import restored_options, upgraded
 from multispike.simulation.summary import summary_of
 from multispike.support.arrays import Array
@@ -43,6 +43,8 @@ class Run:
     subspace_times: Array  # (k,): the same for the subspace that an estimator shares at order 2
     estimate: Array | None  # (N, k): the final X, if the run has a place in N dimensions
     stop: Stop
+    trapped: bool  # whether it ends with estimators that nothing can ever free
+    remedy: str  # what lets a run go on that stopped for its budget
     constraint_error: float  # the largest entry of |XᵀX/N − I| at the sampled times
     evaluations: int  # of the force
     passes: int  # over a packed tensor
@@ -95,11 +97,6 @@ class Run:
     @cached_property
     def outcome(self) -> Outcome:
         return outcome_of(self.model, self.recovery, Stop.TRAPPED if self.trapped else self.stop)
-
-    @property
-    def trapped(self) -> bool:
-        """Whether it ends with estimators that nothing can ever free."""
-        return is_trapped(self.model, self.options, self.correlations[-1])
 
     @property
     def description(self) -> str:

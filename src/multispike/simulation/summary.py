@@ -48,8 +48,8 @@ def summary_of(run: "Run") -> str:
 def _reason(run: "Run") -> str:
     if run.outcome is Outcome.RECOVERED:
         return ""
-    if run.stop is Stop.BUDGET and run.outcome is Outcome.UNDECIDED:
-        return "; it used up a default run's work or memory: set t_end, or raise noise_tolerance"
+    if run.stop is Stop.BUDGET:
+        return f"; it used up a default run's work or memory: {run.remedy}"
     if run.outcome is Outcome.UNDECIDED:
         return "; the run ended first, and a longer one may find more"
     if run.trapped:
