@@ -43,9 +43,9 @@ class DiscreteStepper(Stepper):
         self._gradient = self.noise.gradient(self.columns)
 
     def step(self, until: float) -> None:
-        self.stride(until, 1, 0.0)
+        self.take_steps(until, 1, 0.0)
 
-    def stride(self, until: float, most: int, leap: float) -> tuple[int, float]:
+    def take_steps(self, until: float, most: int, leap: float) -> tuple[int, float]:
         length, before, done = self._length or 1.0, self.time, self._done
         whole = int(min(steps_until(until, length) - self._done, _LONGEST_STRIDE))
         if whole and self._reached == self._done * length:

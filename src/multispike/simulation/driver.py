@@ -68,7 +68,7 @@ def _follow(
             break
         most = samples.next_step - stopping.steps if every_step else sys.maxsize
         most = sys.maxsize if stepper.coarse else 1 if hits.groups else most
-        stop = stopping.advance(due[-1] if due else math.inf, most)
+        stop = stopping.take_steps(due[-1] if due else math.inf, most)
         # An open-ended run that stops for a reason in its last step keeps all of that step.
         end = min(stepper.time, stopping.end) if stop in _ON_TIME else stepper.time
         if every_step and not stop:

@@ -35,12 +35,12 @@ class Stopping:
         self.end = min(schedule.end, schedule.budget)
         self.steps, self._next_look = 0, self._steps_between_looks(0)
 
-    def advance(self, until: float, most: int) -> Stop | None:
+    def take_steps(self, until: float, most: int) -> Stop | None:
         """Step on, at most to the next look, and note the hits. Why the run ends, if it does."""
         stepper = self.stepper
         if self.random and self.arrival.holding and self.hits.groups:
             most = 1  # no kernel watches a subspace
-        steps, covered = stepper.stride(
+        steps, covered = stepper.take_steps(
             min(until, self.end), min(most, self._next_look - self.steps), _LEAP
         )
         self.steps += steps
