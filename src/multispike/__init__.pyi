@@ -7,6 +7,8 @@ from .methods.catalogue import GradientFlow as GradientFlow
 from .methods.catalogue import Langevin as Langevin
 from .methods.catalogue import OnlineSGD as OnlineSGD
 from .methods.catalogue import PowerIteration as PowerIteration
+from .methods.discrete import DiscreteMethod as DiscreteMethod
+from .methods.iterate import Iterate as Iterate
 from .methods.protocol import Course as Course
 from .methods.protocol import Method as Method
 from .methods.protocol import SolverError as SolverError

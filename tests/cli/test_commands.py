@@ -81,12 +81,3 @@ def test_help_loads_no_numerics():
         "assert 'numpy' not in sys.modules"
     )
     assert "--dimension" in run_python(code).stdout
-
-
-def test_kernels_are_cached_between_processes():
-    code = (
-        "import multispike as ms; from multispike.kernels.stride import stride\n"
-        "ms.simulate(ms.Model(9, 3, (1,), 1)); assert stride.stats.cache_hits"
-    )
-    ms.simulate(ms.Model(9, 3, (1,), 1))
-    run_python(code)

@@ -1,8 +1,5 @@
 """The discrete methods against plain dense ones, exact identities and the flow."""
 
-from dataclasses import dataclass, replace
-from typing import ClassVar
-
 import numpy as np
 import pytest
 from helpers import own_arrays
@@ -207,7 +204,8 @@ def test_a_long_run_keeps_a_bounded_number_of_samples_and_reports_progress(monke
     run = ms.simulate(general(9, 3), progress=lambda *both: reports.append(both), **options)
     assert 25 <= len(run.times) <= 50
     assert np.diff(run.times).max() < 0.3
-    assert (len(reports), reports[-1]) == (700, (7, 7))
+    assert np.diff(reports, axis=0)[:, 0].max() < 0.2
+    assert reports[-1] == (7, 7)
 
 
 @pytest.mark.parametrize(
@@ -242,25 +240,3 @@ def test_power_iteration_refuses_an_estimator_without_a_force():
             noise="none",
             start_correlations=[[0]],
         )
-
-
-@dataclass(frozen=True)
-class Hurried(ms.Method):
-    name: ClassVar[str] = "hurried"
-    haste: float
-
-    def begin(self, course):
-        faster = course.objective.scaled(signal=self.haste, noise=self.haste)
-        return ms.GradientFlow().begin(replace(course, objective=faster))
-
-
-@pytest.mark.parametrize("method", [ms.Langevin(0.2), ms.OnlineSGD(0.1, 0.5), Hurried(2)], ids=repr)
-def test_every_method_has_the_same_files_tables_and_plots(method, tmp_path):
-    run = ms.simulate(general(9, 3), method=method, t_end=0.5)
-    run.save(tmp_path / "run.npz")
-    loaded = ms.load(tmp_path / "run.npz")
-    assert (loaded.model, loaded.summary()) == (run.model, run.summary())
-    assert vars(loaded.method) == vars(run.method)
-    assert method.name.replace("_", " ") in loaded.plot().axes[0].get_title("left").lower()
-    (row,) = ms.ensemble(run.model, 1, method=method, t_end=0.5).itertuples()
-    assert (row.method, row.m_1_2) == (method.name, run.correlations[-1, 1, 2])

@@ -7,15 +7,15 @@ import pytest
 from random_runs import fault_of
 
 import multispike as ms
-from multispike.methods import limits
 from multispike.model import timescales
+from multispike.noise import kinds
 
 
 @pytest.mark.parametrize("first", [0, 40, 80])
 def test_random_runs_keep_their_answer_when_run_far_longer(first):
-    kinds, faults = zip(*map(fault_of, range(first, first + 40)), strict=True)
+    stops, faults = zip(*map(fault_of, range(first, first + 40)), strict=True)
     assert [fault for fault in faults if fault] == []
-    assert sum(kind.endswith(("recovered", "stuck")) for kind in kinds) > 15
+    assert sum(kind.endswith(("recovered", "stuck")) for kind in stops) > 15
 
 
 def test_a_trapped_run_waits_for_its_last_transition():
@@ -40,7 +40,7 @@ def test_a_pair_that_is_arriving_can_carry_another_through_zero():
 
 @pytest.mark.parametrize(("temperature", "arrives"), [(0.62, False), (0.05, True)])
 def test_a_thermal_crossing_is_no_arrival(monkeypatch, temperature, arrives):
-    monkeypatch.setattr(limits, "_DEFAULT_SHARE", 1e-4)
+    monkeypatch.setattr(kinds, "_DEFAULT_SHARE", 1e-4)
     options = {"method": ms.Langevin(temperature, 0.002), "start_correlations": [[0.85]]}
     table = ms.ensemble(ms.Model(100, 3, (1,), 1e4), 10, noise="none", workers=1, **options)
     assert set(table.outcome) == {"recovered" if arrives else "undecided"}
@@ -56,8 +56,8 @@ def test_a_default_run_is_not_recovered_on_a_pair_that_is_passing_through(monkey
 
 @pytest.mark.parametrize("method", [ms.GradientDescent(0.0567), ms.Langevin(1e-9, 0.05)], ids=repr)
 def test_a_run_that_is_cut_short_says_so_and_its_remedy_is_accepted(monkeypatch, method):
-    monkeypatch.setattr(limits, "_DEFAULT_SHARE", 1e-5)
-    monkeypatch.setattr(limits, "_DEFAULT_ROUGH_POINTS", 50)
+    monkeypatch.setattr(kinds, "_DEFAULT_SHARE", 1e-5)
+    monkeypatch.setattr(kinds, "_DEFAULT_ROUGH_POINTS", 50)
     model = ms.Model(1e9, 3, (2, 1), 1e11)
     run = ms.simulate(model, method=method)
     assert (run.stop, run.outcome) == ("budget", "undecided")

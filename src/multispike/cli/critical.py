@@ -7,7 +7,7 @@ import click
 
 import multispike as ms
 from multispike.cli.outputs import FILE, check_format
-from multispike.cli.simulating import _split, ensemble
+from multispike.cli.simulating import echo_counts, ensemble, model_and_rest
 from multispike.cli.terminal import clear_errors, seed_option
 
 _MODEL_OPTIONS = ("dimension", "order", "snrs", "samples", "weights")
@@ -32,17 +32,9 @@ def critical_limit(out: Path | None, **options: Any) -> None:
     from multispike.files.storage import write_text
 
     with clear_errors():
-        model, options = _split(options)
+        model, options = model_and_rest(options)
         check_format(out, ".csv", ".txt")
         table = ms.critical_limit(model, **options)
         if out:
             write_text(out, table.to_csv(index=False))
-    for label, events in (
-        ("any spike recovered", table.any_found),
-        ("first predicted pair recovered", table.first_found),
-        ("every predicted pair recovered", table.as_predicted),
-        ("every spike recovered", table.all_found),
-        ("stuck without every spike", table.outcome == ms.Outcome.STUCK),
-        ("undecided when the run ended", table.outcome == ms.Outcome.UNDECIDED),
-    ):
-        click.echo(f"{label:32}{events.sum()} of {len(table)}")
+    echo_counts(table)

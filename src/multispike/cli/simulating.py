@@ -47,7 +47,7 @@ def run(out: Path | None, plot: Path | None, **options: Any) -> None:
     multispike run --dimension 1e6 --snrs 3,2,1 --samples "100 N" --plot run.png
     """
     with clear_errors():
-        model, options = _split(options)
+        model, options = model_and_rest(options)
         check_outputs(out, plot)
         check_format(out, ".npz")
         if plot:
@@ -82,11 +82,19 @@ def ensemble(seeds: Any, threads: Any, out: Path | None, **options: Any) -> None
     from multispike.files.storage import write_text
 
     with clear_errors():
-        model, options = _split(options)
+        model, options = model_and_rest(options)
         check_format(out, ".csv", ".txt")
         table = ms.ensemble(model, seeds, workers=threads, **options)
         if out:
             write_text(out, table.to_csv(index=False))
+    echo_counts(table)
+    if table.attrs["interrupted"]:
+        raise SystemExit(_INTERRUPTED)
+    if (table.outcome == ms.Outcome.FAILED).all():
+        raise SystemExit(1)
+
+
+def echo_counts(table: Any) -> None:
     for label, events in (
         ("any spike recovered", table.any_found),
         ("first predicted pair recovered", table.first_found),
@@ -97,13 +105,9 @@ def ensemble(seeds: Any, threads: Any, out: Path | None, **options: Any) -> None
         ("failed", table.outcome == ms.Outcome.FAILED),
     ):
         click.echo(f"{label:32}{events.sum()} of {len(table)}")
-    if table.attrs["interrupted"]:
-        raise SystemExit(_INTERRUPTED)
-    if (table.outcome == ms.Outcome.FAILED).all():
-        raise SystemExit(1)
 
 
-def _split(options: dict[str, Any]) -> tuple["ms.Model", dict[str, Any]]:
+def model_and_rest(options: dict[str, Any]) -> tuple["ms.Model", dict[str, Any]]:
     """The model, and the other options that were given."""
     given = {name: value for name, value in options.items() if value is not None}
     model = {name: given.pop(name) for name in ("dimension", "order", "samples")}

@@ -24,13 +24,14 @@ class Terms(NamedTuple):
     couplings: Array  # p·λᵢμⱼ
     noise_weights: Array  # μⱼ/√(MN)
     spikes: Array  # row i is spike i on the first axes
-    first_axes: Array  # spike i is zero outside axes first_axes[i] to i
+    first_axes: Array  # spike i is zero before this axis
+    end_axes: Array  # and from this one on
 
 
 @inline
 def correlation(columns: Array, terms: Terms, spike: int, estimator: int) -> float:
     value = 0.0
-    for axis in range(Index(terms.first_axes[spike]), Index(spike + 1)):
+    for axis in range(Index(terms.first_axes[spike]), Index(terms.end_axes[spike])):
         value += terms.spikes[spike, axis] * columns[estimator, axis]
     return value
 
@@ -67,7 +68,7 @@ def fill_force(force: Array, columns: Array, gradient: Array, terms: Terms) -> N
         _copy_row(force, j, gradient, j, -terms.noise_weights[j])
         for i in range(len(terms.couplings)):
             pull = terms.couplings[i, j] * power(correlation(columns, terms, i, j), terms.order - 1)
-            for axis in range(Index(terms.first_axes[i]), Index(i + 1)):
+            for axis in range(Index(terms.first_axes[i]), Index(terms.end_axes[i])):
                 force[j, axis] += pull * terms.spikes[i, axis]
 
 

@@ -1,21 +1,25 @@
-"""The discrete step U ← polar(U + P(ηF + kick)), alone and in chains that need no tensor."""
+"""The discrete step U ← polar(U + P(ηF + kick)), in its parts and in loops."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.compiler import allocating_kernel, inline
+from multispike.kernels.compiler import Fields, allocating_kernel, inline, kernel
 from multispike.kernels.geometry import (
     Terms,
     correlation,
     fill_force,
     fill_mixed,
     fill_symmetric,
+    note_sides,
     retract,
     strength,
 )
-from multispike.kernels.linear import Index
+from multispike.kernels.linear import Index, dot, reflect
+from multispike.kernels.monomials import begin_slab
+from multispike.kernels.packed import form_gradient
+from multispike.kernels.recall import Memory, recall
 from multispike.support.arrays import Array
 
 _UNDERFLOW = 1e-290
@@ -23,10 +27,20 @@ _VISIBLE_MOVE = 0.05  # a chain pauses when a correlation has moved this far, so
 
 
 class Rule(NamedTuple):
-    length: float  # η; infinite for power iteration, which is U ← polar(F)
+    length: float  # η
     kick: float  # √(2Tη/N), which multiplies a standard normal matrix
     fresh: bool  # whether each step has a tensor of its own
     dimension: int
+
+
+class SmallTensor(NamedTuple):
+    """A packed form, with the reflections between its coordinates and those of the path."""
+
+    entries: Array
+    variables: int
+    scale: float
+    mirrors: Array
+    signs: Array
 
 
 @inline
@@ -41,21 +55,117 @@ def move(
 ) -> bool:
     """Take one step in place; false if it has no nearest point. The last two are scratch."""
     fill_force(force, columns, gradient, terms)
-    if rule.length < math.inf:
-        for j in range(len(columns)):
-            for axis in range(Index(force.shape[1])):
-                force[j, axis] = rule.length * force[j, axis] + rule.kick * kicks[j, axis]
-        fill_symmetric(small, columns, force, -1.0)
-        for j in range(len(columns)):
-            small[j, j] += 1
-        fill_mixed(force, force, small, columns)
+    for j in range(len(columns)):
+        for axis in range(Index(force.shape[1])):
+            force[j, axis] = rule.length * force[j, axis] + rule.kick * kicks[j, axis]
+    fill_symmetric(small, columns, force, -1.0)
+    for j in range(len(columns)):
+        small[j, j] += 1
+    fill_mixed(force, force, small, columns)
     return retract(columns, force, small)
 
 
 @allocating_kernel
-def step(columns: Array, gradient: Array, kicks: Array, terms: Terms, rule: Rule) -> bool:
+def force_at(columns: Array, gradient: Array, terms_fields: Fields) -> Array:
+    force = np.empty(columns.shape)
+    fill_force(force, columns, gradient, Terms(*terms_fields))
+    return force
+
+
+@allocating_kernel
+def project(vectors: Array, columns: Array) -> None:
+    small = np.empty((len(columns), len(columns)))
+    fill_symmetric(small, columns, vectors, -1.0)
+    fill_mixed(vectors, vectors, small, columns)
+
+
+@allocating_kernel
+def nearest(rows: Array) -> bool:
+    return retract(rows, rows.copy(), np.empty((len(rows), len(rows))))
+
+
+@kernel
+def constraint_error(columns: Array) -> float:
+    """Σ |UᵀU − I|, which is NaN if any entry is."""
+    error = 0.0
+    for j in range(len(columns)):
+        for k in range(j + 1):
+            error += abs(dot(columns, j, columns, k) - (j == k))
+    return error
+
+
+@allocating_kernel
+def descend_by_recall(
+    columns: Array,
+    gradient: Array,
+    terms_fields: Fields,
+    rule_fields: Fields,
+    most: int,
+    threshold: float,
+    memory_fields: Fields,
+) -> tuple[int, bool]:
+    """Take up to `most` steps in place, until a correlation crosses the threshold or recall fails.
+
+    Returns how many, or 0 if one failed, and whether `gradient` is that of the last point.
+    """
+    terms, rule, memory = Terms(*terms_fields), Rule(*rule_fields), Memory(*memory_fields)
     force, small = np.empty(columns.shape), np.empty((len(columns), len(columns)))
-    return move(columns, gradient, kicks, terms, rule, force, small)
+    above = np.zeros(terms.couplings.shape, np.bool_)
+    note_sides(above, columns, terms, threshold)
+    for done in range(1, most + 1):
+        if not move(columns, gradient, columns, terms, rule, force, small):
+            return 0, False
+        known = recall(gradient, columns, memory, memory.tolerance) == 0
+        if note_sides(above, columns, terms, threshold) or not known:
+            return done, known
+    return most, True
+
+
+@allocating_kernel
+def descend_on_tensor(
+    columns: Array,
+    gradient: Array,
+    terms_fields: Fields,
+    rule_fields: Fields,
+    most: int,
+    threshold: float,
+    tensor_fields: Fields,
+    rng: np.random.Generator,
+) -> int:
+    """The same with a pass over the tensor, and a kick, for every step."""
+    terms, rule, tensor = Terms(*terms_fields), Rule(*rule_fields), SmallTensor(*tensor_fields)
+    size, width = columns.shape
+    force, small, kicks = np.empty((size, width)), np.empty((size, size)), np.zeros((size, width))
+    rounded, lead = (
+        np.empty((2 * size, width), np.float32),
+        np.empty(max(terms.order - 2, 1), np.int64),
+    )
+    forwards, along = np.arange(len(tensor.mirrors)), np.empty((size, 1))
+    backwards, above = len(forwards) - 1 - forwards, np.zeros(terms.couplings.shape, np.bool_)
+    note_sides(above, columns, terms, threshold)
+    for done in range(1, most + 1):
+        if rule.kick > 0:
+            fill_normal(kicks, rule.dimension, rule.dimension, 1.0, rng)
+        if not move(columns, gradient, kicks, terms, rule, force, small):
+            return 0
+        _multiply(force, columns, tensor.signs, 1.0)
+        reflect(force, tensor.mirrors, backwards, along)
+        begin_slab(lead, 0)
+        form_gradient(
+            gradient, force, tensor.entries, 0, terms.order, lead, tensor.variables, rounded
+        )
+        reflect(gradient, tensor.mirrors, forwards, along)
+        _multiply(gradient, gradient, tensor.signs, tensor.scale)
+        if note_sides(above, columns, terms, threshold):
+            return done
+    return most
+
+
+@inline
+def _multiply(out: Array, rows: Array, signs: Array, scale: float) -> None:
+    for j in range(len(rows)):
+        for axis in range(Index(len(signs))):
+            out[j, axis] = scale * (rows[j, axis] * signs[axis])
 
 
 @inline
@@ -113,8 +223,8 @@ def turn_back(columns: Array, rank: int) -> None:
 @allocating_kernel
 def chain(
     columns: Array,
-    terms: Terms,
-    rule: Rule,
+    terms_fields: Fields,
+    rule_fields: Fields,
     most: int,
     threshold: float,
     rng: np.random.Generator,
@@ -124,6 +234,7 @@ def chain(
     It pauses when a correlation crosses the threshold. The law of a random step is invariant under
     rotations that fix the spikes, so after each one the estimators are turned back onto r + k axes.
     """
+    terms, rule = Terms(*terms_fields), Rule(*rule_fields)
     rank, size = terms.couplings.shape
     used, random = rank + size, rule.fresh or rule.kick > 0
     draws, nothing = np.zeros(columns.shape), np.zeros((size, 0))

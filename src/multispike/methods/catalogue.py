@@ -7,20 +7,24 @@ import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
+from multispike.methods.discrete import DiscreteMethod
+from multispike.methods.limits import langevin_step, require_stable, steps_until
 from multispike.methods.protocol import Course, Method, Stepper
-from multispike.support.declarations import Checked, NumberOrRule, option
+from multispike.noise.kinds import KINDS, Absent, Fresh
+from multispike.support.declarations import NumberOrRule, option
 from multispike.support.validation import number_within, positive_number
 
 if TYPE_CHECKING:
+    from multispike.methods.iterate import Iterate
     from multispike.model.spiked import Model
+    from multispike.support.arrays import Array
 
-_STEP = "The step η. Langevin dynamics has a default."
-_ITERATIONS = 50  # the horizon of power iteration; at order 2, slow sorting can lengthen it
+_STEP = "The step η, as 0.01 or 'N^(-1/2)'. Langevin dynamics can choose its own."
 
 
 @dataclass(frozen=True)
 class GradientFlow(Method):
-    """The paper's flow (1.5)."""
+    """The paper's flow (1.5), dU/dt = P(F), by a stiff solver. This is the default method."""
 
     name: ClassVar[str] = "gradient_flow"
 
@@ -34,72 +38,55 @@ class GradientFlow(Method):
         return FlowStepper(course)
 
 
-class _Discrete(Checked, Method):
-    """What the four discrete methods share."""
-
-    _remedy: ClassVar[str] = "take longer steps"
+class _Descent(DiscreteMethod):
+    """U ← polar(U + P(η·F + √(2Tη/N)·ξ)), where T is 0 unless the method has a temperature."""
 
     @property
-    def _step(self) -> float | None:
-        return getattr(self, "step", None)
+    def _temperature(self) -> float:
+        return getattr(self, "temperature", 0.0)
+
+    @property
+    def _is_plain(self) -> bool:
+        """A subclass may bring a rule of its own."""
+        return type(self).update is _Descent.update
+
+    def update(self, state: Iterate) -> Array:
+        move = state.length * state.force
+        if self._temperature:
+            kick = math.sqrt(2 * self._temperature * state.length / state.model.dimension)
+            move += kick * state.normal
+        return state.retract(state.columns + state.project(move))
 
     def begin(self, course: Course) -> Stepper:
-        from multispike.methods.discrete import DiscreteStepper
+        from multispike.methods.descents import DescentStepper
 
-        return DiscreteStepper(course, self._step, getattr(self, "temperature", None))
-
-    def settled(self, model: Model, noise: str) -> Method:
-        from multispike.methods.limits import require_stable
-
-        noisy = noise not in ("none", "fresh")
-        require_stable(model, self._step or 0, getattr(self, "temperature", 0), noisy=noisy)
-        return self
-
-    def horizon(self, model: Model, noise: str, natural: float) -> float:
-        step = self._step or 1.0
-        return step * math.ceil(min(natural / step, 1e300))
-
-    def budget(self, model: Model, noise: str) -> float:
-        from multispike.methods.limits import most_steps
-
-        return (self._step or 1.0) * most_steps(model, noise, rough=self._rough, default=True)
-
-    def remedy(self, model: Model, noise: str) -> str:
-        from multispike.methods.limits import latest_end, most_steps
-
-        most = most_steps(model, noise, rough=self._rough)
-        return f"set t_end, up to {latest_end(self._step or 1.0, most)}"
-
-    @property
-    def _rough(self) -> bool:
-        return self.random or self.counts_iterations
-
-    def end(self, model: Model, noise: str, asked: float) -> float:
-        from multispike.methods.limits import most_steps, require_reachable
-
-        most = most_steps(model, noise, rough=self._rough)
-        require_reachable(asked, self._step or 1.0, most, self._remedy)
-        return asked
-
-
-@dataclass(frozen=True)
-class GradientDescent(_Discrete):
-    """U ← polar(U + η·P(F)), on one tensor."""
-
-    name: ClassVar[str] = "gradient_descent"
-    step: NumberOrRule = option(_STEP, positive_number)
+        if self._is_plain:
+            return DescentStepper(self, course, self._temperature)
+        return super().begin(course)
 
     @property
     def descends(self) -> bool:
-        return True
+        return self._is_plain and not self.random
+
+    def settled(self, model: Model, noise: str) -> Method:
+        if self._is_plain:
+            require_stable(model, self.step_length, self._temperature, noisy=KINDS[noise].landscape)
+        return self
 
 
 @dataclass(frozen=True)
-class Langevin(_Discrete):
+class GradientDescent(_Descent):
+    """U ← polar(U + η·P(F)) on one tensor, with η = `step`. An unstable step is refused."""
+
+    step: NumberOrRule = option(_STEP, positive_number)
+
+
+@dataclass(frozen=True)
+class Langevin(_Descent):
     """Gradient descent with Brownian kicks. As η → 0, its stationary law is exp(−R/T)."""
 
-    name: ClassVar[str] = "langevin"
-    _remedy: ClassVar[str] = 'take a longer step, use noise="stored" or "none"'
+    splits_steps: ClassVar[bool] = True
+    _fewer_steps: ClassVar[str] = 'take a longer step, use noise="stored" or "none"'
     temperature: NumberOrRule = option(
         "T, for Langevin dynamics, as 0.1 or '1/M'.", number_within, 0, 1e100
     )
@@ -110,21 +97,19 @@ class Langevin(_Discrete):
         return bool(self.temperature)
 
     def settled(self, model: Model, noise: str) -> Method:
-        from multispike.methods.limits import langevin_step
-
         if self.step is not None:
             return super().settled(model, noise)
-        return replace(self, step=langevin_step(model, self.temperature, noisy=noise != "none"))
+        noisy = KINDS[noise].landscape
+        return replace(self, step=langevin_step(model, self.temperature, noisy=noisy))
 
 
 @dataclass(frozen=True)
-class OnlineSGD(_Discrete):
-    """Each step uses `batch` new observations, until the model's samples run out."""
+class OnlineSGD(_Descent):
+    """Descent in which each `step` uses `batch` new observations, until the samples run out."""
 
-    name: ClassVar[str] = "online_sgd"
-    noises: ClassVar[tuple[str, ...]] = ("fresh", "none")
+    noises: ClassVar[tuple[str, ...]] = (Fresh.name, Absent.name)
     ends_early: ClassVar[bool] = False
-    _remedy: ClassVar[str] = "raise batch"
+    _fewer_steps: ClassVar[str] = "raise batch"
     step: NumberOrRule = option(_STEP, positive_number)
     batch: NumberOrRule = option(
         "Observations in each step of online SGD.", positive_number, default=1
@@ -139,7 +124,7 @@ class OnlineSGD(_Discrete):
         return super().begin(replace(course, objective=course.objective.scaled(noise=noise)))
 
     def settled(self, model: Model, noise: str) -> Method:
-        if not self._steps(model):
+        if not steps_until(model.samples, self.batch):
             raise ValueError(
                 f"batch {self.batch:g} exceeds the model's {model.samples:g} samples: lower it"
             )
@@ -149,47 +134,34 @@ class OnlineSGD(_Discrete):
         return self.end(model, noise, math.inf)
 
     def end(self, model: Model, noise: str, asked: float) -> float:
-        return super().end(model, noise, min(asked, self._steps(model) * self.step))
-
-    def _steps(self, model: Model) -> float:
-        from multispike.methods.discrete import steps_until
-
-        return steps_until(model.samples, self.batch)
+        last = steps_until(model.samples, self.batch) * self.step
+        return super().end(model, noise, min(asked, last))
 
 
 @dataclass(frozen=True)
-class PowerIteration(_Discrete):
-    """U ← polar(F). Its time counts iterations."""
+class PowerIteration(DiscreteMethod):
+    """U ← polar(F). Its time counts iterations, and every estimator needs a force."""
 
-    name: ClassVar[str] = "power_iteration"
-    counts_iterations: ClassVar[bool] = True
-    _remedy: ClassVar[str] = 'use noise="stored"'
+    _fewer_steps: ClassVar[str] = 'use noise="stored"'
+
+    def update(self, state: Iterate) -> Array:
+        return state.retract(state.force)
 
     def settled(self, model: Model, noise: str) -> Method:
         if not all(model.weights):
             raise ValueError("power iteration needs a force on every estimator: drop zero weights")
-        if noise == "none" and model.estimators > sum(snr > 0 for snr in model.snrs):
+        if KINDS[noise].silent and model.estimators > sum(snr > 0 for snr in model.snrs):
             raise ValueError(
                 "without noise, power iteration has no direction for a spare estimator: "
                 "give no more weights than positive snrs"
             )
         return self
 
-    def horizon(self, model: Model, noise: str, natural: float) -> float:
-        if model.order > 2:
-            return float(_ITERATIONS)
-        from multispike.model.timescales import sorting_iterations
-
-        return float(max(_ITERATIONS, math.ceil(sorting_iterations(model))))
-
-    def budget(self, model: Model, noise: str) -> float:
-        most = _ITERATIONS * (10 if model.order == 2 or noise in ("stored", "given") else 1)
-        return min(super().budget(model, noise), math.inf if noise == "none" else most)
-
-    def directions(self, model: Model) -> float:
-        return model.rank + model.estimators * (self.budget(model, "lazy") + 1)
-
 
 METHODS: dict[str, type[Method]] = {
     each.name: each for each in (GradientFlow, GradientDescent, Langevin, OnlineSGD, PowerIteration)
 }
+
+
+def is_built_in(method: Method) -> bool:
+    return METHODS.get(method.name) is type(method)

@@ -1,96 +1,84 @@
-"""Step gradient descent, Langevin dynamics, online SGD and power iteration."""
+"""The seam for discrete methods: a dataclass of settings, and one update rule."""
+
+from __future__ import annotations
 
 import math
+import re
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
+from multispike.methods.limits import latest_end, require_reachable
+from multispike.methods.protocol import Course, Method, Stepper
+from multispike.noise.kinds import KINDS
+from multispike.support.declarations import Checked
+from multispike.support.validation import positive_number
 
-from multispike.kernels import steps
-from multispike.kernels.rows import widened
-from multispike.kernels.steps import Rule
-from multispike.methods.protocol import Course, SolverError, Stepper
-from multispike.noise.protocol import FreshNoise, NoNoise
-from multispike.support.arrays import Array
-
-_ON_GRID = 1e-9  # of a step: 0.3 is three steps of 0.1, though 3 × 0.1 > 0.3
-_LONGEST_STRIDE = 10**6
-
-
-def steps_until(time: float, length: float) -> float:
-    """How many whole steps fit."""
-    count = time / length * (1 + 4e-16) + _ON_GRID
-    return math.floor(count) if count < math.inf else count
+if TYPE_CHECKING:
+    from multispike.methods.iterate import Iterate
+    from multispike.model.spiked import Model
+    from multispike.support.arrays import Array
 
 
-class DiscreteStepper(Stepper):
-    """U ← polar(U + η·P(F) + √(2Tη/N)·P(ξ)) on the grid t = nη; without a `length`, polar(F).
+class DiscreteMethod(Checked, Method):
+    """Subclass this as a frozen dataclass, and write `update`.
 
-    With a temperature, a time off the grid splits its step in two. Otherwise it gets the iterate
-    before it.
+    The fields are the method's settings: they become columns of tables, axes of plots and part of
+    saved runs. A field named `step` is the time that one update takes; without one, time counts
+    iterations. Set `random = True` to use `Iterate.normal`. The method's `name` is by default that
+    of its class, in snake case.
+
+    A rule that works coordinate by coordinate gets the true coordinates of a stored or given
+    tensor, and is refused on any other noise. A trial under a rotation tells which kind it is.
     """
 
-    def __init__(self, course: Course, length: float | None, temperature: float | None) -> None:
-        self.noise, self.rng, self._threshold = course.noise, course.rng, course.threshold
-        self._terms, self._length, self._temperature = course.objective.terms, length, temperature
-        self.time, self.length, self.evaluations, self._done = 0.0, 0.0, 0, 0
-        self._reached = 0.0  # the time of the columns, which `time` passes between two iterates
-        self._chained, self._fresh = (
-            isinstance(self.noise, each) for each in (NoNoise, FreshNoise)
+    splits_steps: ClassVar[bool] = False  # to land on a time off its grid, instead of holding
+    _fewer_steps: ClassVar[str] = "take longer steps"
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", cls.__name__).lower()
+
+    def update(self, state: Iterate) -> Array:
+        """The next estimators: orthonormal rows, in the shape of `state.columns`."""
+        raise TypeError(f"{type(self).__name__} needs a method update(self, state)")
+
+    @property
+    def counts_iterations(self) -> bool:
+        return not hasattr(self, "step")
+
+    @property
+    def step_length(self) -> float:
+        """The time that one update takes."""
+        return positive_number("step", getattr(self, "step", 1.0))
+
+    def begin(self, course: Course) -> Stepper:
+        from multispike.methods.stepping import DiscreteStepper
+
+        return DiscreteStepper(self, course)
+
+    def horizon(self, model: Model, noise: str, natural: float) -> float:
+        if self.counts_iterations:
+            from multispike.model.timescales import iterations
+
+            return iterations(model)
+        return self.step_length * math.ceil(min(natural / self.step_length, 1e300))
+
+    def budget(self, model: Model, noise: str) -> float:
+        return self.step_length * KINDS[noise].most_steps(model, rough=self.rough, default=True)
+
+    def remedy(self, model: Model, noise: str) -> str:
+        return f"set t_end, up to {latest_end(self.step_length, self._most_steps(model, noise))}"
+
+    def end(self, model: Model, noise: str, asked: float) -> float:
+        require_reachable(
+            asked, self.step_length, self._most_steps(model, noise), self._fewer_steps
         )
-        self.coarse = self._chained
-        self.placed = not (self._chained and (self._fresh or temperature))
-        rank, size = course.objective.couplings.shape
-        self.columns = widened(course.start, 0 if self.placed else rank + 2 * size)
-        self._gradient = self.noise.gradient(self.columns)
+        return asked
 
-    def step(self, until: float) -> None:
-        self.take_steps(until, 1, 0.0)
+    def directions(self, model: Model) -> float | None:
+        if not self.counts_iterations:
+            return None
+        return model.rank + model.estimators * (self.horizon(model, "lazy", 0) + 1)
 
-    def take_steps(self, until: float, most: int, leap: float) -> tuple[int, float]:
-        length, before, done = self._length or 1.0, self.time, self._done
-        whole = int(min(steps_until(until, length) - self._done, _LONGEST_STRIDE))
-        if whole and self._reached == self._done * length:
-            self._done += self._take(length, min(whole, most))
-            self._reached = self.time = self._done * length
-        elif whole:
-            self._done += self._take((self._done + 1) * length - self._reached, 1)
-            self._reached = self.time = self._done * length
-        elif self._temperature is None:
-            self.time = until
-        else:
-            self._take(until - self._reached, 1)
-            self._reached = self.time = until
-        if until - self.time < _ON_GRID * length:
-            self.time = until
-        self.length = self.time - before
-        return self._done - done, self.length
-
-    def noise_gradient(self, columns: Array) -> Array:
-        return self._gradient
-
-    def nearly_spent(self) -> bool:
-        return self.noise.nearly_spent()
-
-    def _take(self, length: float, most: int) -> int:
-        """Take up to `most` steps of this length, and return how many."""
-        noise, terms = self.noise, self._terms
-        kick = math.sqrt(2 * (self._temperature or 0) * length / noise.dimension)
-        rule = Rule(length if self._length else math.inf, kick, self._fresh, noise.dimension)
-        if self._chained:
-            taken = steps.chain(self.columns, terms, rule, most, self._threshold, self.rng)
-        else:
-            draws = [noise.normal_vector(self.rng) for _ in self.columns] if kick else []
-            if noise.rows > self.columns.shape[1]:
-                self.columns = widened(self.columns, noise.rows)
-            kicks = np.zeros(self.columns.shape)
-            for row, draw in zip(kicks, draws, strict=False):
-                row[: len(draw)] = draw
-            taken = steps.step(self.columns, self._gradient, kicks, terms, rule)
-        if not taken:
-            raise SolverError(
-                f"at t = {self.time:.6g} the forces on the estimators are linearly dependent, so "
-                "no orthonormal point is nearest: use fewer estimators, or add noise"
-            )
-        if not self._chained:
-            self._gradient = noise.gradient(self.columns)
-        self.evaluations += taken
-        return int(taken)
+    def _most_steps(self, model: Model, noise: str) -> int:
+        return KINDS[noise].most_steps(model, rough=self.rough, default=False)

@@ -1,25 +1,28 @@
-"""Which discrete steps are stable, and how many a run may take."""
+"""Which discrete steps are stable, and how many fit into a time."""
+
+from __future__ import annotations
 
 import math
 from decimal import ROUND_DOWN, Context
+from typing import TYPE_CHECKING
 
-import numpy as np
+if TYPE_CHECKING:
+    from multispike.model.spiked import Model
 
-from multispike.kernels.monomials import monomial_count
-from multispike.methods.discrete import steps_until
-from multispike.model.spiked import Model
-from multispike.noise.asymptotic import FILLED
-
-_CHAIN_STEPS, _TENSOR_STEPS = 10**9, 10**7
-_ROUGH_POINTS = 3000  # a rough path needs a point for each estimator and step, at a cubic cost
-_DEFAULT_SHARE = 0.01  # of the first two limits, which a default run may use
-_DEFAULT_READS = 2e11  # coefficients that a default run may read from a tensor
-_DEFAULT_ROUGH_POINTS = 2000
+ON_GRID = 1e-9  # of a step: 0.3 is three steps of 0.1, though 3 × 0.1 > 0.3
 _LANGEVIN_ACCURACY = 0.004  # step times rate; tests hold the bias in m to 0.002
+
+
+def steps_until(time: float, length: float) -> float:
+    """How many whole steps fit."""
+    count = time / length * (1 + 4e-16) + ON_GRID
+    return math.floor(count) if count < math.inf else count
 
 
 def fastest_rate(model: Model, *, noisy: bool) -> float:
     """The largest curvature that an estimator meets, on a spike or in the noise."""
+    import numpy as np
+
     overlaps = np.eye(model.rank) if model.spike_overlaps is None else model.spike_overlaps
     signal = (np.abs(overlaps) ** model.order @ model.couplings).max()
     edge = 2 * max(model.weights) * math.sqrt(model.order * (model.order - 1) / model.samples)
@@ -37,20 +40,6 @@ def require_stable(model: Model, step: float, temperature: float = 0.0, *, noisy
             f"step {step:g} is unstable, because this model relaxes at a rate of {rate:.3g}: "
             f"take a step below {2 / rate:.3g}, such as {0.5 / rate:.2g}"
         )
-
-
-def most_steps(model: Model, noise: str, *, rough: bool, default: bool = False) -> int:
-    """The limit for a run that names its end, or the lower one for a `default` run."""
-    if rough and noise in ("lazy", "asymptotic"):
-        points = _DEFAULT_ROUGH_POINTS if default else _ROUGH_POINTS
-        if noise == "asymptotic":  # each point opens two axes, and so do the start and the spikes
-            points = min(points, int(FILLED * model.dimension - model.rank) // 2)
-        return max(points // model.estimators - 2, 1)
-    most = _CHAIN_STEPS if noise in ("none", "fresh") else _TENSOR_STEPS
-    if not default:
-        return most
-    reads = monomial_count(model.dimension, model.order) if rough and noise != "none" else 1
-    return math.ceil(min(_DEFAULT_SHARE * most, _DEFAULT_READS / reads))
 
 
 def require_reachable(end: float, step: float, most: int, remedy: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -21,7 +21,7 @@ class SolverError(RuntimeError):
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """Everything that a method works on."""
+    """Everything that a method works on: what `Method.begin` gets."""
 
     model: Model
     objective: Objective
@@ -46,7 +46,10 @@ class Course:
 
 
 class Stepper(Protocol):
-    """A method under way. Its steps must not depend on what is observed."""
+    """A method under way, with a clock of its own. Its steps must not depend on what is observed.
+
+    It needs the first four attributes, `step` and `noise_gradient`.
+    """
 
     time: float
     length: float  # of the last step
@@ -88,13 +91,15 @@ class Stepper(Protocol):
         return False
 
 
-@runtime_checkable
-class Method(Protocol):
-    """An algorithm and its settings. Subclass this as a frozen dataclass, and write `begin`."""
+class Method:
+    """An algorithm and its settings. For one with fixed steps, subclass `DiscreteMethod` instead.
+
+    Subclass this as a frozen dataclass, give it a `name`, and write `begin`, which returns a
+    `Stepper`. Everything else has a default.
+    """
 
     name: ClassVar[str]
-    noises: ClassVar[tuple[str, ...]] = ("lazy", "asymptotic", "stored", "given", "none")
-    counts_iterations: ClassVar[bool] = False  # in place of the time of the flow
+    noises: ClassVar[tuple[str, ...]] = ()  # by default, all that keep to one tensor or have none
     ends_early: ClassVar[bool] = True  # by default, once the outcome is known
 
     @property
@@ -103,11 +108,22 @@ class Method(Protocol):
         return False
 
     @property
+    def counts_iterations(self) -> bool:
+        """Whether its time does, in place of being the time of the flow."""
+        return False
+
+    @property
+    def rough(self) -> bool:
+        """Whether one point of its path says little about the next."""
+        return self.random or self.counts_iterations
+
+    @property
     def descends(self) -> bool:
         """Whether it follows the flow closely enough for the flow's traps to hold it."""
         return False
 
-    def begin(self, course: Course) -> Stepper: ...
+    def begin(self, course: Course) -> Stepper:
+        raise TypeError(f"{type(self).__name__} needs a method begin(self, course)")
 
     def settled(self, model: Model, noise: str) -> Method:
         """With its defaults filled in for this model. Raises ValueError if it cannot work."""

@@ -60,6 +60,11 @@ class CompletedFrame:
             mirror /= math.sqrt(linear.dot(self._mirrors, k, self._mirrors, k))
             self._reflect(self._mirrors[k + 1 :], self._sequence[k : k + 1])
 
+    @property
+    def reflections(self) -> tuple[Array, Array]:
+        """The mirrors, and the sign of each coordinate."""
+        return self._mirrors, self._signs
+
     def coordinates(self, vectors: Array) -> Array:
         result = widened(vectors[:, : self.size], self.size)
         self._reflect(result, self._sequence)

@@ -23,7 +23,7 @@ class Objective:
     order: int
     couplings: Array  # (r, k): p·λᵢμⱼ
     noise_weights: Array  # (k,): μⱼ/√(MN)
-    spikes: Array  # (r, r): row i is vᵢ/√N on the first r axes
+    spikes: Array  # row i is vᵢ/√N, on the first r axes or in true coordinates
 
     @classmethod
     def of(cls, model: Model) -> "Objective":
@@ -38,10 +38,11 @@ class Objective:
 
     @cached_property
     def terms(self) -> Terms:
-        first_axes = (self.spikes != 0).argmax(axis=1)
+        used = self.spikes != 0
+        first_axes, end_axes = used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)
         parts = self.couplings, self.noise_weights, self.spikes
         couplings, weights, spikes = (np.array(each, float, order="C") for each in parts)
-        return Terms(self.order, couplings, weights, spikes, first_axes)
+        return Terms(self.order, couplings, weights, spikes, first_axes, end_axes)
 
     def correlations(self, columns: Array) -> Array:
         result = np.empty(self.couplings.shape)

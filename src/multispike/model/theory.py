@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 
 from multispike.model.spiked import Model
 from multispike.support.arrays import Array, finite_array
@@ -48,18 +48,18 @@ def predicted_times(model: Model, correlations: Array, level: float = 1.0) -> Ar
 
 
 def selection_times(model: Model, correlations: Array) -> list[float]:
-    """When each predicted pair is due."""
+    """When each predicted pair should arrive."""
     times = predicted_times(model, correlations)
     return [float(times[pair]) for pair in predicted_pairs(model, correlations)]
 
 
 def has_complete_selection(model: Model, correlations: Array) -> bool:
-    """Whether the greedy selection has min(r, k) pairs, all due before t = 10·N^((p−2)/2)."""
-    due, latest = (
+    """Whether the greedy selection has min(r, k) pairs, all predicted before t = 10·N^((p−2)/2)."""
+    times, latest = (
         selection_times(model, correlations),
         10 * model.dimension ** (model.order / 2 - 1),
     )
-    return len(due) == min(correlations.shape) and max(due) < latest
+    return len(times) == min(correlations.shape) and max(times) < latest
 
 
 def threshold_energy(order: int) -> float:
@@ -69,5 +69,7 @@ def threshold_energy(order: int) -> float:
 
 def ground_energy(order: int) -> float:
     """The limit of min H₀/N for λ = 1 and p ≥ 3: the spherical p-spin model's ground state."""
-    z = brentq(lambda z: (1 + z) * math.log1p(z) / z**2 - 1 / z - 1 / order, 1e-3, 1e6)
+    z = scipy.optimize.brentq(
+        lambda z: (1 + z) * math.log1p(z) / z**2 - 1 / z - 1 / order, 1e-3, 1e6
+    )
     return -(order + z) / math.sqrt(order * (1 + z))

@@ -15,6 +15,7 @@ TIED = 1e-4  # at order 2, SNRs or weights this close in relative terms count as
 _FOLDS = 60  # at order 2, e-folds of the slowest mode to converge and be seen at rest
 _NOISELESS_MARGIN = 1e8  # steps lengthen geometrically without noise, so a long wait is cheap
 _LATEST = 1e300
+_ITERATIONS = 50  # ten times more at order 2, which converges slowly
 _ITERATION_RATE = 3.0  # from order 3 on, each power iteration at least squares the error
 
 
@@ -29,8 +30,8 @@ def horizon(model: Model, correlations: Array, *, noisy: bool) -> float:
         return NOISE_TIME * math.sqrt(model.samples) / weakest
     couplings = model.couplings
     typical = model.dimension ** (model.order / 2 - 1) / couplings[couplings > 0].min()
-    due = theory.predicted_times(model, correlations)
-    latest = float(max(typical, due[np.isfinite(due)].max(initial=0)))
+    times = theory.predicted_times(model, correlations)
+    latest = float(max(typical, times[np.isfinite(times)].max(initial=0)))
     return min(_NOISELESS_MARGIN * latest, _LATEST)
 
 
@@ -48,9 +49,10 @@ def iteration_rate(model: Model) -> float:
     return min(_ITERATION_RATE, 2 * slowest_sorting(model) / model.couplings.max())
 
 
-def sorting_iterations(model: Model) -> float:
-    """At order 2, the horizon of power iteration."""
-    return (math.log(model.dimension) + _FOLDS) / iteration_rate(model)
+def iterations(model: Model) -> float:
+    """The horizon where time counts iterations."""
+    sorting = (model.order == 2) * (math.log(model.dimension) + _FOLDS) / iteration_rate(model)
+    return float(max(_ITERATIONS * (10 if model.order == 2 else 1), math.ceil(sorting)))
 
 
 def ties(falling: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from multispike.kernels.recall import Memory
+from multispike.kernels.rows import whole_lanes
 from multispike.noise.archive import nothing_to_recall
 from multispike.support.arrays import Array
 
@@ -21,6 +22,7 @@ class Noise(Protocol):
     dimension: int
     rows: int  # axes in use
     passes: int  # over a packed tensor
+    device: str = "cpu"
 
     def gradient(self, columns: Array) -> Array:
         """∇f at each estimator. This may draw noise and take new axes into use."""
@@ -46,12 +48,24 @@ class Noise(Protocol):
         self.draw_into(vector, rng)
         return vector
 
+    def normal_rows(self, count: int, rng: np.random.Generator) -> Array:
+        """So many draws, as padded rows."""
+        draws = [self.normal_vector(rng) for _ in range(count)]
+        rows = np.zeros((count, whole_lanes(self.rows)))
+        for row, draw in zip(rows, draws, strict=True):
+            row[: len(draw)] = draw
+        return rows
+
     def draw_into(self, vector: Array, rng: np.random.Generator) -> None:
         """The same, into the start of an array."""
         rows = self.rows
         rng.standard_normal(out=vector[:rows])
         if rows < self.dimension:
             vector[rows], self.rows = math.sqrt(rng.chisquare(self.dimension - rows)), rows + 1
+
+    def lift(self, columns: Array) -> Array | None:
+        """The estimators in N dimensions, as padded rows, if the axes have a place there."""
+        return None
 
     def nearly_spent(self) -> bool:
         """Whether a run that may end at any time should end now, before the noise has to refuse."""
@@ -69,7 +83,3 @@ class NoNoise(Noise):
 
     def recollection(self, estimators: int) -> Memory:
         return nothing_to_recall(estimators)
-
-
-class FreshNoise(NoNoise):
-    """A new tensor at every step. The method draws it, and no one tensor enters the risk."""

@@ -4,14 +4,17 @@ import numpy as np
 
 from multispike.kernels.recall import Memory, remember
 from multispike.kernels.rows import widened
+from multispike.kernels.steps import SmallTensor
 from multispike.model.frame import CompletedFrame, Frame
 from multispike.noise.archive import own_points
+from multispike.noise.protocol import Noise
 from multispike.noise.recall import RecallingNoise
 from multispike.support.arrays import Array
-from multispike.tensors.form import Form
+from multispike.tensors.form import CpuForm, Form, packed_size
 
 _RECALL_COST = 1.5  # multiply-adds for each point, and each other point or axis
 _NEW_AXIS = 1e-9  # the share of a gradient outside the frame that is more than rounding
+_SMALL = 2**19  # entries, which a form does not yet share out among threads
 _SOON_DUE = 4  # a pass also takes the columns within this factor of the tolerance
 
 
@@ -55,6 +58,15 @@ class StoredNoise(RecallingNoise):
         """The estimators in N dimensions, as padded rows."""
         return (self._basis or self.frame).combine(columns)
 
+    def small_tensor(self) -> SmallTensor | None:
+        """For a kernel to read by itself, if every gradient is a pass that one thread takes."""
+        form, basis = self.form, self._basis
+        if not (
+            basis and isinstance(form, CpuForm) and packed_size(form.variables, form.order) < _SMALL
+        ):
+            return None
+        return SmallTensor(form.entries, form.variables, self.scale, *basis.reflections)
+
     def explore(self, due: int) -> None:
         points, groups = self.archive.memory.due[:due], self.archive.memory.groups
         gradients = self.form.gradient(self.frame.combine(points))
@@ -65,6 +77,24 @@ class StoredNoise(RecallingNoise):
     def _recall_pays(self) -> bool:
         points = max(self.archive.memory.sizes.tolist(), default=0)
         return self.tolerance > 0 and _RECALL_COST * points * (points + self.rows) < self.form.cost
+
+
+class DirectNoise(Noise):
+    """`scale` times a form, in its own N coordinates."""
+
+    def __init__(self, form: Form, scale: float) -> None:
+        self.dimension = self.rows = form.variables
+        self.form, self.scale, self.passes = form, scale, 0
+
+    def gradient(self, columns: Array) -> Array:
+        self.passes += 1
+        return self.observe(columns)
+
+    def observe(self, columns: Array) -> Array:
+        return widened(self.scale * self.form.gradient(columns)[:, : self.rows])
+
+    def lift(self, columns: Array) -> Array:
+        return columns
 
 
 def frame_of(vectors: Array) -> Frame:

@@ -40,7 +40,7 @@ class Arrival:
         # a wrong pairing from as near as a start is to zero.
         self.sorting = model.order == 2 and model.spike_overlaps is not None and not self.random
         self.stay = STAY + self.sorting * math.log(model.dimension) / 2
-        wanders = self.random or options.noise != "none"
+        wanders = self.random or not options.kind.silent
         self.chance = wanders * _CHANCE * model.typical_correlation
         self.waited, self.holding = 0.0, False
         self._since = self._peaks = self._anchor = np.zeros(0)

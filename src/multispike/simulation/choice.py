@@ -7,10 +7,12 @@ wander would be redrawn, and an ensemble would lean towards recovery.
 from dataclasses import replace
 
 from multispike.kernels.monomials import monomial_count
+from multispike.methods.catalogue import is_built_in
+from multispike.methods.isotropy import is_isotropic
 from multispike.methods.protocol import Method
 from multispike.model.spiked import Model
 from multispike.model.timescales import noise_times
-from multispike.noise.asymptotic import smallest_dimension
+from multispike.noise.kinds import AUTO, KINDS, Asymptotic, Lazy, Stored
 from multispike.noise.lazy import core_bytes
 from multispike.simulation.options import SMALLEST_NOISE_TOLERANCE, Options
 
@@ -21,14 +23,17 @@ _AFFORDABLE_CORE = 4e8  # bytes
 _AFFORDABLE_TENSOR = 2e8  # coefficients, for a method that reads them at every step
 
 
-def default_noise(model: Model, method: Method) -> str:
+def default_noise(model: Model, method: Method, isotropic: bool = True) -> str:
     """Exact noise wherever a default run is sure to afford it, and wherever nothing else serves."""
-    if "fresh" in method.noises:
-        return "fresh"
-    large = model.order > 2 and model.dimension >= smallest_dimension(model.estimators)
-    if method.random and monomial_count(model.dimension, model.order) <= _AFFORDABLE_TENSOR:
-        return "stored"
-    return "asymptotic" if large and (method.random or not lazy_is_sure(model, method)) else "lazy"
+    for name in (name for name in method.noises or () if KINDS[name].renewed):
+        return name
+    small = monomial_count(model.dimension, model.order) <= _AFFORDABLE_TENSOR
+    if small and (method.random or not isotropic):
+        return Stored.name
+    large = not KINDS[Asymptotic.name].refusal(model)
+    return (
+        Asymptotic if large and (method.random or not lazy_is_sure(model, method)) else Lazy
+    ).name
 
 
 def lazy_is_sure(model: Model, method: Method) -> bool:
@@ -40,15 +45,25 @@ def lazy_is_sure(model: Model, method: Method) -> bool:
     return core_bytes(directions, model.order) <= _AFFORDABLE_CORE
 
 
+def treats_directions_alike(model: Model, method: Method) -> bool:
+    return is_built_in(method) or is_isotropic(method, model)
+
+
 def settled(model: Model, options: Options) -> Options:
     """With the noise named and the method's defaults filled in."""
     if not isinstance(model, Model):
         raise TypeError(f"model must be a multispike.Model, not {type(model).__name__}")
     options = options.for_model(model)
     method = options.method
-    noise = default_noise(model, method) if options.noise == "auto" else options.noise
-    if noise not in method.noises:
-        named = " or ".join(f'"{each}"' for each in method.noises if each != "given")
+    isotropic = treats_directions_alike(model, method)
+    noise = default_noise(model, method, isotropic) if options.noise == AUTO else options.noise
+    if not isotropic and not KINDS[noise].whole:
+        raise ValueError(
+            f"{method.name} works coordinate by coordinate, and {noise} noise has no true "
+            'coordinates: pass noise="stored" or your own tensor, at a dimension that fits'
+        )
+    if noise not in (usable := method.noises or [k for k in KINDS if not KINDS[k].renewed]):
+        named = " or ".join(f'"{each}"' for each in usable if not KINDS[each].supplied)
         raise ValueError(f"{method.name} cannot use {noise} noise: leave noise out, or use {named}")
     options = replace(options, noise=noise, method=method.settled(model, noise))
     if options.device == "gpu" and not options.stored:
@@ -62,12 +77,8 @@ def settled(model: Model, options: Options) -> Options:
             f"noise_tolerance must be between {SMALLEST_NOISE_TOLERANCE:g} and 0.1, or 0 for a "
             f"stored tensor, not {options.noise_tolerance:g}"
         )
-    least = smallest_dimension(model.estimators)
-    if noise == "asymptotic" and (model.order == 2 or model.dimension < least):
-        raise ValueError(
-            f"asymptotic noise needs order 3 or more and, for {model.estimators} estimators, a "
-            f'dimension of at least {least}: use noise="lazy" or "stored", which are exact'
-        )
+    if refusal := options.kind.refusal(model):
+        raise ValueError(refusal)
     if options.t_end is not None:
         options.method.end(model, noise, options.t_end)
     return options

@@ -6,7 +6,6 @@ import sys
 from multispike.methods.protocol import Course, Stepper
 from multispike.model.frame import orthonormalised
 from multispike.model.starts import Stream, stream
-from multispike.noise.stored import StoredNoise
 from multispike.simulation.outcomes import Stop
 from multispike.simulation.problem import Problem
 from multispike.simulation.recording import Hits, Samples
@@ -20,7 +19,10 @@ _ON_TIME = (None, Stop.END, Stop.HORIZON)
 
 
 def solve(problem: Problem, progress: Progress | None = None) -> Run:
-    """`progress` is called every few steps with the time reached and the time to reach."""
+    """Run a problem from `prepare`, which serves once.
+
+    `progress` is called every few steps with the time reached and the time to reach.
+    """
     options, objective, noise = problem.options, problem.objective, problem.noise
     rng, accuracy = stream(problem.seed, Stream.METHOD), (options.tolerance, options.threshold)
     stepper = options.method.begin(
@@ -34,7 +36,7 @@ def solve(problem: Problem, progress: Progress | None = None) -> Run:
         model=problem.model,
         seed=problem.seed,
         options=options,
-        device=problem.device,
+        device=noise.device,
         start_correlations=objective.correlations(problem.start),
         times=path.times,
         correlations=path.correlations,
@@ -49,6 +51,7 @@ def solve(problem: Problem, progress: Progress | None = None) -> Run:
         evaluations=stepper.evaluations,
         passes=noise.passes,
         rows=noise.rows,
+        states=path.states,
     )
 
 
@@ -57,18 +60,18 @@ def _follow(
 ) -> tuple[Stop, Array]:
     """Why the run stopped, and the columns at its end."""
     schedule, stopping = problem.schedule, Stopping(problem, stepper, hits)
-    due = [0.0] if schedule.times is None else schedule.times[::-1].tolist()
+    pending = [0.0] if schedule.times is None else schedule.times[::-1].tolist()
     every_step = schedule.every_step and schedule.times is None
     stop, end = Stop.END if schedule.end == 0 else None, 0.0
     while True:
-        while due and due[-1] <= stepper.time:
-            time = due.pop()
+        while pending and pending[-1] <= stepper.time:
+            time = pending.pop()
             samples.add(time, stepper.at(time))
         if stop:
             break
         most = samples.next_step - stopping.steps if every_step else sys.maxsize
         most = sys.maxsize if stepper.coarse else 1 if hits.groups else most
-        stop = stopping.take_steps(due[-1] if due else math.inf, most)
+        stop = stopping.take_steps(pending[-1] if pending else math.inf, most)
         # An open-ended run that stops for a reason in its last step keeps all of that step.
         end = min(stepper.time, stopping.end) if stop in _ON_TIME else stepper.time
         if every_step and not stop:
@@ -77,8 +80,8 @@ def _follow(
             progress(end, stopping.end)
     final = stepper.at(end)
     if schedule.times is None and stepper.length:
-        due = [end if schedule.open_ended else schedule.end]
-    for time in due[::-1]:  # after a rest, these repeat it
+        pending = [end if schedule.open_ended else schedule.end]
+    for time in pending[::-1]:  # after a rest, these repeat it
         samples.add(time, final)
     return stop, final
 
@@ -92,8 +95,8 @@ def _remedy(problem: Problem) -> str:
 
 
 def _estimate(problem: Problem, columns: Array) -> Array | None:
-    if not problem.frame:
+    rows = problem.frame.combine(columns) if problem.frame else problem.noise.lift(columns)
+    if rows is None:
         return None
-    stored, dimension = problem.noise, problem.model.dimension
-    lift = stored.lift if isinstance(stored, StoredNoise) else problem.frame.combine
-    return math.sqrt(dimension) * orthonormalised(lift(columns)[:, :dimension]).T
+    dimension = problem.model.dimension
+    return math.sqrt(dimension) * orthonormalised(rows[:, :dimension]).T

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 from tqdm import tqdm
@@ -12,8 +12,10 @@ from tqdm import tqdm
 from multispike.model import theory
 from multispike.model.spiked import Model
 from multispike.model.starts import start_correlations
+from multispike.noise.kinds import name_of
 from multispike.simulation.choice import settled
 from multispike.simulation.grid import seeds_of
+from multispike.simulation.keywords import RunKeywords, spelled_out
 from multispike.simulation.options import DECLARED, STARTS, Options
 from multispike.simulation.outcomes import Outcome
 from multispike.simulation.rows import Row
@@ -25,6 +27,7 @@ NO_COMPLETE_START = 'no seed has a complete greedy selection: add seeds, or set 
 _log = logging.getLogger("multispike")
 
 
+@spelled_out
 def ensemble(
     model: Model,
     seeds: int | Iterable[int],
@@ -32,7 +35,7 @@ def ensemble(
     starts: str = "any",
     workers: int | None = None,
     progress: bool | None = None,
-    **options: Any,
+    **options: Unpack[RunKeywords],
 ) -> pd.DataFrame:
     """One row per seed, which `simulate(model, seed=seed, **options)` replays.
 
@@ -44,7 +47,7 @@ def ensemble(
     far, and `attrs["interrupted"]` is true.
     """
     chosen = seeds_of(seeds)
-    tasks = tasks_for(model, chosen, starts, options)
+    tasks = tasks_for(model, chosen, starts, dict(options))
     rows = collect(tasks, len(chosen), workers, progress)
     table = pd.DataFrame(rows)
     table.attrs = {"model": asdict(model), "interrupted": len(rows) < len(tasks)}
@@ -55,8 +58,8 @@ def tasks_for(
     model: Model, seeds: Sequence[int], starts: str, keywords: dict[str, Any]
 ) -> list[Task]:
     declared = {name: value for name, value in keywords.items() if name in DECLARED}
-    if not isinstance(declared.get("noise", ""), str):
-        declared["noise"] = "given"
+    if not isinstance(noise := declared.get("noise", ""), str):
+        declared["noise"] = name_of(noise)
     options = settled(model, Options.of(**declared))
     if one_of("starts", starts, STARTS) == "complete":
         if any(keywords.get(name) is not None for name in ("start", "start_correlations")):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from multispike.model.spiked import Model, is_rule
+from multispike.noise.kinds import KINDS
 from multispike.simulation.choice import settled
 from multispike.simulation.options import METHOD_SETTINGS, Options, method_kind
 from multispike.support.validation import whole_number
@@ -87,7 +88,13 @@ def grid(settings: Mapping[str, Any]) -> tuple[Point, ...]:
         model = Model(**{key: given.pop(key) for key in MODEL_KEYS if key in given})
         options = settled(model, Options.of(**_applicable(given, axes)))
         rule = " ".join(samples.split()) if is_rule(samples) else ""
-        points.setdefault((model, repr((options, options.flat()))), Point(model, options, rule))
+        label = model, repr((options.common() | {"method": None}, options.flat()))
+        first = points.setdefault(label, Point(model, options, rule)).options.method
+        if repr(first) != repr(options.method):
+            raise ValueError(
+                f"a table could not tell {first!r} from {options.method!r}: give them different "
+                "names, or a field that is a number or text"
+            )
     return tuple(points.values())
 
 
@@ -102,7 +109,8 @@ def _applicable(given: dict[str, Any], axes: dict[str, list[Any]]) -> dict[str, 
             given["method"], key
         ):
             del given[key]
-    if "stored" in axes.get("noise", ()) and given["noise"] != "stored":
+    whole = [name for name, kind in KINDS.items() if kind.whole]
+    if any(each in whole for each in axes.get("noise", ())) and given["noise"] not in whole:
         given.pop("device", None)
     return given
 

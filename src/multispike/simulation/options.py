@@ -2,11 +2,13 @@
 
 # ruff: noqa: RUF009 (`option` returns a field)
 import re
-from dataclasses import MISSING, Field, asdict, dataclass, fields, is_dataclass, replace
+from dataclasses import MISSING, Field, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from multispike.methods.catalogue import METHODS, GradientFlow
 from multispike.methods.protocol import Method
+from multispike.methods.settings import settings_of
+from multispike.noise.kinds import AUTO, KINDS, NoiseKind, noise_names
 from multispike.support.declarations import Checked, NumberOrRule, option
 from multispike.support.formulas import RULED_SETTINGS, rule_of
 from multispike.support.validation import DEVICES, number_within, one_of, positive_number
@@ -14,7 +16,6 @@ from multispike.support.validation import DEVICES, number_within, one_of, positi
 if TYPE_CHECKING:
     from multispike.model.spiked import Model
 
-NOISES = ("auto", "lazy", "asymptotic", "stored", "fresh", "none")
 STARTS = ("any", "complete")
 # For statistics of many runs. A row of the claims table checks that these leave them unbiased.
 LOOSE: dict[str, Any] = {"tolerance": 1e-4, "noise_tolerance": 1e-3}
@@ -29,15 +30,21 @@ def _method(name: str, value: object) -> Method:
 
 
 def _noise(name: str, value: object) -> str:
-    return "given" if value == "given" else one_of(name, value, NOISES)
+    return (
+        value if isinstance(value, str) and value in KINDS else one_of(name, value, noise_names())
+    )
 
 
 @dataclass(frozen=True)
 class Options(Checked):
-    """`noise` is "given" for a caller's tensor."""
+    """How a run was simulated: `Run.options`. `help(simulate)` describes each field.
+
+    There the method has its defaults filled in, and `noise` names the kind that was used, which is
+    "given" for a caller's tensor.
+    """
 
     method: Method = option(f"One of {', '.join(METHODS)}.", _method, default=GradientFlow())
-    noise: str = option(f"One of {', '.join(NOISES)}.", _noise, default="auto")
+    noise: str = option(f"One of {', '.join(noise_names())}.", _noise, default=AUTO)
     device: str = option(
         "Where a stored tensor lives: auto, cpu or gpu.", one_of, DEVICES, default="auto"
     )
@@ -67,6 +74,7 @@ class Options(Checked):
         for name in given:
             one_of("option", name, DECLARED)
         settings = {name: given.pop(name) for name in METHOD_SETTINGS if name in given}
+        settings = {name: value for name, value in settings.items() if value is not None}
         method = given.pop("method", cls.method.name)
         if isinstance(method, str):
             method = named_method(method, settings)
@@ -78,10 +86,11 @@ class Options(Checked):
 
     def flat(self) -> dict[str, Any]:
         """The plain keywords from which `of` makes these options."""
-        plain = {each.name: getattr(self, each.name) for each in fields(self)}
-        plain |= {"method": self.method.name} | method_settings(self.method)
-        rules = {name: rule_of(plain.get(name)) for name in RULED_SETTINGS}
-        return plain | {name: rule for name, rule in rules.items() if rule}
+        return self.common() | {"method": self.method.name} | _as_rules(settings_of(self.method))
+
+    def common(self) -> dict[str, Any]:
+        """The fields, with a rule in place of the number that it gave."""
+        return _as_rules({each.name: getattr(self, each.name) for each in fields(self)})
 
     def for_model(self, model: "Model") -> "Options":
         """With every rule turned into its number."""
@@ -92,12 +101,17 @@ class Options(Checked):
         return with_rules_resolved(self if same else replace(self, method=method), model)
 
     @property
+    def kind(self) -> NoiseKind:
+        return KINDS[self.noise]
+
+    @property
     def stored(self) -> bool:
-        return self.noise in ("stored", "given")
+        return self.kind.whole
 
 
-def method_settings(method: Any) -> dict[str, Any]:
-    return asdict(method) if is_dataclass(method) and not isinstance(method, type) else {}
+def _as_rules(settings: dict[str, Any]) -> dict[str, Any]:
+    rules = {name: rule_of(settings.get(name)) for name in RULED_SETTINGS}
+    return settings | {name: rule for name, rule in rules.items() if rule}
 
 
 def method_kind(name: str) -> Any:

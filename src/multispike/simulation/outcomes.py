@@ -16,6 +16,8 @@ ON_SPIKE = 0.75  # above 1/√2, so that no other estimator can be as near
 
 
 class Outcome(StrEnum):
+    """Of a run: "recovered" (every spike), "stuck", "undecided" or, in a table, "failed"."""
+
     RECOVERED = "recovered"  # every spike
     STUCK = "stuck"  # at rest without all the spikes
     UNDECIDED = "undecided"  # still moving when the run ended
@@ -23,6 +25,8 @@ class Outcome(StrEnum):
 
 
 class Stop(StrEnum):
+    """Why a run ended: "end", "horizon", "budget", "arrived", "stationary" or "trapped"."""
+
     END = "end"  # reached the time asked for
     HORIZON = "horizon"  # reached the default horizon
     BUDGET = "budget"  # a limit on a default run's work cut it short

@@ -1,8 +1,9 @@
 """`prepare`: check the input, and assemble the start, the noise and the schedule of one run."""
 
+import functools
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,20 +13,15 @@ from multispike.model import starts, timescales
 from multispike.model.frame import Frame, orthonormalised
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
-from multispike.model.starts import Stream
 from multispike.model.stiefel import unit_rows
-from multispike.noise.asymptotic import AsymptoticNoise
-from multispike.noise.lazy import LazyNoise
-from multispike.noise.protocol import FreshNoise, Noise, NoNoise
-from multispike.noise.stored import StoredNoise
-from multispike.simulation.choice import settled
-from multispike.simulation.options import NOISES, Options
-from multispike.support.arrays import Array, finite_array, real_valued
+from multispike.noise.kinds import AUTO, Request, name_of
+from multispike.noise.protocol import Noise
+from multispike.simulation.choice import settled, treats_directions_alike
+from multispike.simulation.keywords import OF_ONE_RUN, RunKeywords, spelled_out
+from multispike.simulation.options import Options
+from multispike.support.arrays import Array, finite_array
 from multispike.support.resources import usable_threads
-from multispike.support.validation import one_of, whole_number
-from multispike.tensors.device import empty_form
-from multispike.tensors.form import Form
-from multispike.tensors.symmetric import SymmetricTensor
+from multispike.support.validation import whole_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +37,7 @@ class Schedule:
     every_step: bool = True
     open_ended: bool = False
     budget: float = math.inf
+    states: bool = False  # whether each sample keeps the estimators too
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +53,9 @@ class Problem:
     options: Options
     objective: Objective
     noise: Noise  # it changes as it is used, so a problem serves one solve
-    start: Array  # compact
+    start: Array  # compact, unless the method needs true coordinates
     schedule: Schedule
-    frame: Frame | None  # the place of the compact axes in N dimensions, if they have one
-    device: str
+    frame: Frame | None  # the place of the axes in N dimensions, if only the caller's arrays fix it
     made_for: tuple[Model, int, Options]
 
     def __post_init__(self) -> None:
@@ -81,36 +77,46 @@ class Problem:
                 )
 
 
-def prepare(
-    model: Model,
-    *,
-    seed: int = 0,
-    times: ArrayLike | None = None,
-    noise: str | ArrayLike = Options.noise,
-    spikes: ArrayLike | None = None,
-    start: ArrayLike | None = None,
-    start_correlations: ArrayLike | None = None,
-    threads: int | None = None,
-    keep_path: bool = True,
-    **options: Any,
-) -> Problem:
-    """Everything that `simulate` does before its first step. It takes the same keywords."""
-    kind = one_of("noise", noise, NOISES) if isinstance(noise, str) else "given"
-    chosen = settled(model, Options.of(noise=kind, **options))
-    seed, threads = whole_number("seed", seed), usable_threads(threads)
-    objective = Objective.of(model)
-    compact, frame = _starting_point(model, seed, spikes, start, start_correlations)
-    schedule = _schedule(model, chosen, objective.correlations(compact), times, keep_path)
-    if chosen.stored:
-        form, scale, device = _whole_tensor(model, noise, seed, chosen.device, threads)
-        frame = frame or starts.start_frame(model, seed, None, None)
-        rough = chosen.method.random or chosen.method.counts_iterations
-        source: Noise = StoredNoise(form, frame, 0 if rough else chosen.noise_tolerance, scale)
-    else:
-        source, device = _drawn_noise(model, chosen, seed, compact.shape[1]), "cpu"
-        frame = frame if chosen.noise == "none" else None
-    made_for = model, seed, chosen
-    return Problem(*made_for, objective, source, compact, schedule, frame, device, made_for)
+@spelled_out
+def prepare(model: Model, *, seed: int = 0, **keywords: Unpack[RunKeywords]) -> Problem:
+    """Everything that `simulate` does before its first step. `solve` does the rest."""
+    given: dict[str, Any] = dict(keywords)
+    run = {name: given.pop(name, default) for name, (default, _) in OF_ONE_RUN.items()}
+    tensor = given.pop("noise", AUTO)
+    options = settled(model, Options.of(noise=name_of(tensor), **given))
+    seed, objective, kind = whole_number("seed", seed), Objective.of(model), options.kind
+    arrays = run["spikes"], run["start"], run["start_correlations"]
+    start, frame = _starting_point(model, seed, *arrays)
+    schedule = _schedule(model, options, objective.correlations(start), run["times"])
+    schedule = replace(schedule, every_step=run["keep_path"], states=run["keep_states"])
+
+    @functools.cache  # and late, since a tensor that cannot fit has the better error
+    def placed() -> Frame:
+        return frame or starts.start_frame(model, seed, None, None)
+
+    compact = treats_directions_alike(model, options.method)
+    request = Request(
+        model=model,
+        seed=seed,
+        rows=start.shape[1],
+        tolerance=options.noise_tolerance,
+        memory_limit=options.memory_limit,
+        random=options.method.random,
+        rough=options.method.rough,
+        frame=placed if compact else None,
+        tensor=tensor,
+        device=options.device,
+        threads=usable_threads(run["threads"]),
+    )
+    noise = kind.make(request)
+    if not compact:
+        start, spikes = (
+            placed().combine(widened(each))[:, : model.dimension]
+            for each in (start, objective.spikes)
+        )
+        objective = replace(objective, spikes=spikes)
+    made_for, frame = (model, seed, options), frame if kind.silent else None
+    return Problem(*made_for, objective, noise, start, schedule, frame, made_for)
 
 
 def _starting_point(
@@ -137,17 +143,17 @@ def _starting_point(
 
 
 def _schedule(
-    model: Model, options: Options, correlations: Array, times: ArrayLike | None, keep_path: bool
+    model: Model, options: Options, correlations: Array, times: ArrayLike | None
 ) -> Schedule:
     method, noise = options.method, options.noise
     if times is None:
         if options.t_end is not None:
-            return Schedule(method.end(model, noise, options.t_end), None, keep_path)
-        natural = timescales.horizon(model, correlations, noisy=noise != "none")
+            return Schedule(method.end(model, noise, options.t_end))
+        natural = timescales.horizon(model, correlations, noisy=not options.kind.silent)
         horizon = method.horizon(model, noise, natural)
         if not method.ends_early:
-            return Schedule(horizon, None, keep_path)
-        return Schedule(horizon, None, keep_path, True, method.budget(model, noise))
+            return Schedule(horizon)
+        return Schedule(horizon, open_ended=True, budget=method.budget(model, noise))
     if options.t_end is not None:
         raise ValueError("t_end and times both fix the end of the run: pass only one")
     points = finite_array("times", times)
@@ -159,30 +165,3 @@ def _schedule(
     if (end := method.end(model, noise, last)) < last * (1 - 1e-12):
         raise ValueError(f"{method.name} ends at t = {end:g}, before the last of times: drop those")
     return Schedule(last, points)
-
-
-def _drawn_noise(model: Model, options: Options, seed: int, rows: int) -> Noise:
-    if options.noise in ("none", "fresh"):
-        return (NoNoise if options.noise == "none" else FreshNoise)(model.dimension, rows)
-    rng, rough = starts.stream(seed, Stream.NOISE), options.method.random
-    settings = rows, rng, options.noise_tolerance, options.memory_limit, rough
-    if options.noise == "lazy":
-        return LazyNoise(model.dimension, model.order, model.rank, *settings)
-    return AsymptoticNoise(model.dimension, model.order, *settings)
-
-
-def _whole_tensor(
-    model: Model, noise: str | ArrayLike, seed: int, device: str, threads: int
-) -> tuple[Form, float, str]:
-    """The noise as a packed form, the factor that scales it, and the name of its device."""
-    if isinstance(noise, str):
-        form, place = empty_form(model.dimension, model.order, device, threads, given=False)
-        form.draw(starts.noise_key(seed))
-        return form, 1.0, place
-    dense, shape = real_valued("noise", noise), (model.dimension,) * model.order
-    if dense.shape != shape:
-        raise ValueError(f"noise must have shape {shape} for this model, not {dense.shape}")
-    form, place = empty_form(model.dimension, model.order, device, threads, given=True)
-    tensor = SymmetricTensor.mean_of("noise", dense[None])
-    form.load(tensor.coefficients)
-    return form, tensor.scale, place

@@ -6,10 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from multispike.kernels.geometry import note_sides
 from multispike.kernels.recording import measure
+from multispike.kernels.rows import widened
 from multispike.methods.protocol import Stepper
 from multispike.simulation.outcomes import strengths, subspaces
 from multispike.simulation.problem import Problem
@@ -65,7 +66,9 @@ class Hits:
             return stepper.time
         # SciPy keeps its function in a reference cycle, so a closure would keep the tensor alive.
         about = (level, stepper, self.threshold)
-        share = 1.0 if _excess(1.0, *about) >= 0 else brentq(_excess, back, 1.0, about)
+        share = (
+            1.0 if _excess(1.0, *about) >= 0 else scipy.optimize.brentq(_excess, back, 1.0, about)
+        )
         return max(stepper.time - share * stepper.length, 0.0)
 
 
@@ -80,6 +83,7 @@ class Path(NamedTuple):
     correlations: Array  # of the estimators scaled to unit length
     risk: Array
     constraint_error: float  # the largest entry of |UᵀU − I|
+    states: Array | None
 
 
 class Samples:
@@ -87,6 +91,13 @@ class Samples:
         self.stepper, self.objective = stepper, problem.objective
         self.times: list[float] = []
         self._measures: list[Array] = []
+        self._states: list[Array] = []
+        self._keeps_states = problem.schedule.states
+        if self._keeps_states and not stepper.placed:
+            raise ValueError(
+                "keep_states needs one tensor to hold the axes in place, but this method redraws "
+                'them at every step: use noise="stored" or "lazy", if the method takes it'
+            )
         self.next_step, self._spacing, self._error = 1, 1, 0.0
 
     def add(self, time: float, columns: Array) -> None:
@@ -95,6 +106,8 @@ class Samples:
         self._error = max(self._error, measure(values, columns, gradient, self.objective.terms))
         self.times.append(time)
         self._measures.append(values)
+        if self._keeps_states:
+            self._states.append(columns / np.linalg.norm(columns, axis=1, keepdims=True))
 
     def offer(self, steps: int) -> None:
         """Sample the state after so many steps, unless a long run is being thinned."""
@@ -102,11 +115,13 @@ class Samples:
             self.add(self.stepper.time, self.stepper.columns)
             if len(self.times) == MOST_SAMPLES - 1:
                 self.times, self._measures = self.times[::2], self._measures[::2]
-                self._spacing *= 2
+                self._states, self._spacing = self._states[::2], 2 * self._spacing
             self.next_step = steps + self._spacing
 
     def path(self) -> Path:
         values = np.array(self._measures)
         correlations = np.ascontiguousarray(values[:, :-1])
         risk = self.objective.risk(correlations, values[:, -1])
-        return Path(np.array(self.times), correlations, risk, self._error)
+        width = max((each.shape[1] for each in self._states), default=0)
+        states = np.array([widened(each, width) for each in self._states]) if width else None
+        return Path(np.array(self.times), correlations, risk, self._error, states)

@@ -65,14 +65,14 @@ def is_trapped(objective: Objective, options: Options, correlations: Array) -> b
     can push one across, or a spike that overlaps another.
     """
     method, order, couplings = options.method, objective.order, objective.couplings
-    if order % 2 == 0 or options.noise != "none" or not method.descends:
+    if order % 2 == 0 or not options.kind.silent or not method.descends:
         return False
     if np.tril(objective.spikes, -1).any() or (couplings < 0).any():
         return False
-    spikes, estimators = taken = tuple(
-        np.array(matching(order, correlations, _HOME), int).reshape(-1, 2).T
-    )
-    sizes, free = np.abs(correlations), np.ones(couplings.shape, bool) & couplings.any(1)[:, None]
+    home = matching(order, correlations, _HOME)
+    spikes, estimators = taken = tuple(np.array(home, int).reshape(-1, 2).T)
+    sizes, free = np.abs(correlations), np.zeros(couplings.shape, bool)
+    free[couplings.any(1)] = True
     sizes[taken] = free[spikes] = free[:, estimators] = 0
     pulled = free & (couplings > 0)
     if not pulled.any() or (correlations[free] >= 0).any() or 2 * sizes.max() > options.threshold:

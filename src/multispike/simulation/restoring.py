@@ -1,13 +1,12 @@
-"""Bring a saved run up to date."""
+"""A run's options in a file, and bringing a saved run up to date."""
 
 import math
-from dataclasses import make_dataclass
 from typing import Any
 
 import numpy as np
 
-from multispike.methods.catalogue import METHODS
-from multispike.methods.protocol import Method
+from multispike.methods.catalogue import METHODS, is_built_in
+from multispike.methods.settings import SavedMethod, settings_of
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.simulation.options import DECLARED, METHOD_SETTINGS, Options
@@ -35,12 +34,20 @@ def upgraded(saved: dict[str, Any]) -> dict[str, Any]:
     return saved
 
 
-def restored_options(flat: dict[str, Any]) -> Options:
+def saved_options(options: Options) -> dict[str, Any]:
+    method = options.method
+    if is_built_in(method):
+        return options.flat()
+    own = {"settings": settings_of(method), "counts_iterations": bool(method.counts_iterations)}
+    return options.common() | {"method": method.name, "own_method": own}
+
+
+def restored_options(saved: dict[str, Any]) -> Options:
     """A user's own method comes back as its name and settings, without its code."""
-    if flat["method"] in METHODS:
-        return Options.of(**flat)
-    common = {name: flat[name] for name in DECLARED.keys() - METHOD_SETTINGS.keys()}
-    settings = {name: value for name, value in flat.items() if name not in common}
-    namespace = {"name": flat["method"]}
-    kind = make_dataclass("Saved", settings, bases=(Method,), namespace=namespace, frozen=True)
-    return Options(**common | {"method": kind(**settings)})
+    if saved["method"] in METHODS and "own_method" not in saved:
+        return Options.of(**saved)
+    common = {name: saved[name] for name in DECLARED.keys() - METHOD_SETTINGS.keys()}
+    beside = {name: value for name, value in saved.items() if name not in common}  # in version 2
+    own = saved.get("own_method") or {"settings": beside, "counts_iterations": False}
+    common["method"] = SavedMethod(saved["method"], **own)
+    return Options(**common)

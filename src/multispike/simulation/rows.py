@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from multispike.methods.settings import settings_of
 from multispike.model.spiked import Model
 from multispike.model.theory import Pair
-from multispike.simulation.options import METHOD_SETTINGS, Options, method_settings
+from multispike.simulation.options import METHOD_SETTINGS, Options
 from multispike.simulation.outcomes import Outcome
 from multispike.simulation.run import Run
 from multispike.support.arrays import Array
@@ -16,6 +17,13 @@ from multispike.support.formulas import RULED_SETTINGS, rule_of
 
 Row = dict[str, Any]
 NO_SPIKE = -1
+# The columns of tables, which a method's own field of the same name must leave alone.
+_TAKEN = frozenset(
+    """seed outcome predicted recovered predicted_count recovered_count any_found first_found
+    all_found as_predicted stop end_time risk method own_settings t_end threshold noise device
+    reason order dimension snrs weights spike_overlaps samples point estimate low high runs stuck
+    undecided failed""".split()  # noqa: SIM905
+)
 
 
 def pairs_text(pairs: Iterable[Pair]) -> str:
@@ -83,7 +91,10 @@ def failed_row(model: Model, options: Options, seed: int, reason: str) -> Row:
 
 
 def _how(options: Options) -> Row:
-    own = method_settings(options.method)
+    own = {
+        f"method_{name}" if name in _TAKEN else name: value
+        for name, value in settings_of(options.method).items()
+    }
     settings = dict.fromkeys(METHOD_SETTINGS) | own | {"t_end": options.t_end}
     return {
         "method": options.method.name,

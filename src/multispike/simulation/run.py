@@ -1,24 +1,15 @@
-"""The record of one run."""
+"""A run, with its summary, its plot and its file."""
 
-import math
-from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from multispike.files import storage
 from multispike.methods.catalogue import GradientFlow
-from multispike.methods.protocol import Method
-from multispike.model import theory
 from multispike.model.spiked import Model
-from multispike.model.theory import Pair
-from multispike.simulation.options import Options, method_settings
-from multispike.simulation.outcomes import Outcome, Recovery, Stop, outcome_of
-from multispike.simulation.restoring import restored_options, upgraded
+from multispike.simulation.outcomes import Stop
+from multispike.simulation.record import Record
+from multispike.simulation.restoring import restored_options, saved_options, upgraded
 from multispike.simulation.summary import summary_of
-from multispike.support.arrays import Array
-from multispike.support.declarations import in_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,86 +18,20 @@ if TYPE_CHECKING:
     from multispike.plots.correlations import Paths
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Run:
-    """What happened. Matrices are indexed [spike, estimator], and time is that of Eq. (1.5)."""
+class Run(Record):
+    """What `simulate` returns. Matrices are indexed [spike, estimator], and time is that of (1.5).
 
-    model: Model
-    seed: int
-    options: Options  # with the noise that was used, and the method's defaults filled in
-    device: str  # "cpu", or the name of the GPU
-    start_correlations: Array  # (r, k)
-    times: Array  # (T,)
-    correlations: Array  # (T, r, k)
-    risk: Array  # (T,): R/N
-    hitting_times: Array  # (r, k): when m reached the threshold to stay; inf if it ends below
-    subspace_times: Array  # (k,): the same for the subspace that an estimator shares at order 2
-    estimate: Array | None  # (N, k): the final X, if the run has a place in N dimensions
-    stop: Stop
-    trapped: bool  # whether it ends with estimators that nothing can ever free
-    remedy: str  # what lets a run go on that stopped for its budget
-    constraint_error: float  # the largest entry of |XᵀX/N − I| at the sampled times
-    evaluations: int  # of the force
-    passes: int  # over a packed tensor
-    rows: int  # the dimension of the subspace that holds the path
-    provenance: dict[str, Any] = field(default_factory=dict)  # of a loaded run
-
-    @property
-    def method(self) -> Method:
-        return self.options.method
-
-    @property
-    def noise(self) -> str:
-        return self.options.noise
-
-    @property
-    def threshold(self) -> float:
-        return self.options.threshold
-
-    @property
-    def tolerance(self) -> float:
-        return self.options.tolerance
-
-    @property
-    def noise_tolerance(self) -> float:
-        return self.options.noise_tolerance
-
-    @property
-    def predicted(self) -> list[Pair]:
-        """The greedy selection of (1.9), as (spike, estimator) pairs."""
-        return theory.predicted_pairs(self.model, self.start_correlations)
-
-    @property
-    def predicted_times(self) -> Array:
-        """(r, k): when each correlation would reach the threshold on its own under (1.12).
-
-        That is a time of the flow, so it is NaN for a method that counts iterations.
-        """
-        times = theory.predicted_times(self.model, self.start_correlations, self.threshold)
-        return np.full(times.shape, math.nan) if self.method.counts_iterations else times
-
-    @cached_property
-    def recovery(self) -> Recovery:
-        return Recovery.of(self.model, self.correlations[-1], self.threshold)
-
-    @property
-    def recovered(self) -> list[Pair]:
-        """A matching of the pairs at or above the threshold at the end, in order of arrival."""
-        return sorted(self.recovery.pairs, key=lambda pair: (self.hitting_times[pair], pair))
-
-    @cached_property
-    def outcome(self) -> Outcome:
-        return outcome_of(self.model, self.recovery, Stop.TRAPPED if self.trapped else self.stop)
-
-    @property
-    def description(self) -> str:
-        """The method and its settings, in words."""
-        settings = (
-            f"{name} {value:.3g}"
-            for name, value in method_settings(self.method).items()
-            if isinstance(value, int | float)
-        )
-        return ", ".join([in_words(self.method.name), *settings])
+    Attributes:
+        outcome: "recovered", "stuck" or "undecided". `stop` says why the run ended.
+        times, correlations, risk: The path, of shapes (T,), (T, r, k) and (T,). The risk is R/N.
+        predicted, recovered: Lists of (spike, estimator) pairs.
+        predicted_times, hitting_times: (r, k): when each correlation should reach the threshold on
+            its own, and when it did so to stay.
+        estimate: The final X, of shape (N, k), if the noise gives it a place in N dimensions.
+        states: With `keep_states`, the estimators at unit length as (T, k, n), in n orthonormal
+            axes that span the path.
+        model, seed, method, noise, device, options: How it was made.
+    """
 
     def summary(self) -> str:
         """Predicted against recovered pairs, and the outcome, as a few lines."""
@@ -115,7 +40,11 @@ class Run:
     def save(self, path: storage.Location) -> None:
         """Write an .npz file that `multispike.load` reads. It appears whole or not at all."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        plain = {"model": asdict(self.model), "options": self.options.flat(), "noise": self.noise}
+        plain = {
+            "model": asdict(self.model),
+            "options": saved_options(self.options),
+            "noise": self.noise,
+        }
         storage.save(path, "run", values | plain)
 
     @classmethod

@@ -26,7 +26,7 @@ class Stopping:
     def __init__(self, problem: Problem, stepper: Stepper, hits: Hits) -> None:
         self.problem, self.stepper, self.hits = problem, stepper, hits
         options, schedule = problem.options, problem.schedule
-        self.noisy, self.open_ended = options.noise != "none", schedule.open_ended
+        self.noisy, self.open_ended = options.kind.landscape, schedule.open_ended
         self.random, self.iterates = options.method.random, options.method.counts_iterations
         self.arrival, self.rest = Arrival(problem, hits), Rest(problem, stepper)
         self.noise_rates = problem.objective.noise_weights * math.sqrt(problem.model.dimension)

@@ -1,27 +1,24 @@
 """A run in words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from multispike.simulation.outcomes import Outcome, Stop, strengths
-
-if TYPE_CHECKING:
-    from multispike.simulation.run import Run
+from multispike.simulation.record import Record
 
 _NEAR = 0.5  # an estimator that rests this near a spike is said to
 
 
-def summary_of(run: "Run") -> str:
+def summary_of(run: Record) -> str:
     predicted, recovered, recovery = run.predicted, run.recovered, run.recovery
     lines = [
         f"seed {run.seed}, {run.description}, noise {run.noise}, "
         f"to t = {run.times[-1]:.5g} ({run.stop})",
         "spike  estimator  predicted at  recovered at   final m",
     ]
-    missing, due = "not yet" if run.outcome is Outcome.UNDECIDED else "never", run.predicted_times
+    missing = "not yet" if run.outcome is Outcome.UNDECIDED else "never"
+    times = run.predicted_times
     for pair in dict.fromkeys(recovered + predicted):
-        expected = f"{due[pair]:.5g}" if pair in predicted and not np.isnan(due[pair]) else "-"
+        expected = f"{times[pair]:.5g}" if pair in predicted and not np.isnan(times[pair]) else "-"
         reached = "in the span" if pair in recovery else missing
         reached = f"{run.hitting_times[pair]:.5g}" if pair in recovered else reached
         final = run.correlations[-1][pair]
@@ -45,7 +42,7 @@ def summary_of(run: "Run") -> str:
     return "\n".join([*lines, f"outcome: {run.outcome}{_reason(run)}"])
 
 
-def _reason(run: "Run") -> str:
+def _reason(run: Record) -> str:
     if run.outcome is Outcome.RECOVERED:
         return ""
     if run.stop is Stop.BUDGET:

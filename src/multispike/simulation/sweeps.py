@@ -1,29 +1,40 @@
 """Ensembles over a grid of models and methods, as one tidy table."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from multispike.model.spiked import Model
 from multispike.simulation.ensembles import NO_COMPLETE_START, collect, tasks_for
-from multispike.simulation.grid import grid, labels_of, require_few_runs, seeds_of
+from multispike.simulation.grid import MODEL_KEYS, grid, labels_of, require_few_runs, seeds_of
+from multispike.simulation.keywords import SweepSettings, spelled_out
 
 
+@spelled_out
 def sweep(
     *,
+    dimension: Any = None,
+    order: Any = None,
+    snrs: Any = None,
+    samples: Any = None,
+    weights: Any = None,
+    spike_overlaps: Any = None,
     seeds: int | Iterable[int] = 100,
     starts: str = "any",
     workers: int | None = None,
     progress: bool | None = None,
-    **settings: Any,
+    **settings: Unpack[SweepSettings],
 ) -> pd.DataFrame:
     """One row per grid point and seed: the table that the workflow writes as NAME.runs.csv.
 
-    `settings` are the keywords of `Model` and the options of `simulate`. Those of the model, the
-    noise, the method and the method's settings may be lists. The rest is as for `ensemble`.
+    The first six keywords are those of `Model`, and four of them are required. They, the noise, the
+    method and the method's settings may be lists, and the grid has every combination. `seeds`,
+    `starts`, `workers` and `progress` are as for `ensemble`.
     """
-    points, chosen = grid(settings), seeds_of(seeds)
+    model = dimension, order, snrs, samples, weights, spike_overlaps
+    points = grid({**dict(zip(MODEL_KEYS, model, strict=True)), **settings})
+    chosen = seeds_of(seeds)
     require_few_runs(asked := len(points) * len(chosen))
     tasks = [tasks_for(each.model, chosen, starts, vars(each.options)) for each in points]
     rows = collect([task for some in tasks for task in some], asked, workers, progress)

@@ -97,7 +97,7 @@ def _seats(task: Task, row: Row, workers: int) -> Sequence[Seat]:
     """Where workers can run tasks like this one, which gave this row."""
     if not _tensor_to_place(task):
         return [None] * workers
-    if not row["device"] or task.options.noise == "given":  # too dear to send around
+    if not row["device"] or task.options.kind.supplied:  # too dear to send around
         return []
     if row["device"] == "cpu":  # where threads share a large tensor
         return [] if _is_large(task.model) else [None] * workers

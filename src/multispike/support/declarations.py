@@ -21,7 +21,7 @@ class Checked:
     def __post_init__(self: Any) -> None:
         for each in fields(self):
             value, about = getattr(self, each.name), each.metadata
-            if not about or (value is None and each.default is None):
+            if "check" not in about or (value is None and each.default is None):
                 continue
             if each.name not in RULED_SETTINGS or not rule_of(value):
                 checked = about["check"](each.name, value, *about["limits"])
