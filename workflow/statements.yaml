@@ -10,16 +10,16 @@ theorems:
     title: Every spike is found
     printed: >-
       If M ≫ N^(p−1), then there exists a permutation σ* ∈ Sᵣ and T ≫ N^((p−2)/2) such that for
-      every ε > 0, lim P(|m_σ*(i)i(X_T)| ≥ 1 − ε) = 1.
+      every ε > 0, lim P(|m_(σ*(i)i)(X_T)| ≥ 1 − ε) = 1.
     finding: >-
-      It holds. At odd p most starts need T ≫ √M, because only the noise can carry a negative
+      It holds. At odd p it needs T ≫ √M, because only the noise can carry a negative
       correlation across zero. The theorem allows that, but its proof does not cover it.
     rows: [Theorem 1.2]
   - where: Theorem 1.4(a)
     title: The first pair needs only N^(p−2) samples
     printed: >-
       If M = N^α for α > p − 2, there exists T₁ ≫ N^((p−2)/2) such that for every ε > 0,
-      lim P(|m_i₁*j₁*(X_T₁)| ≥ 1 − ε) = 1.
+      lim P(|m_(i₁*j₁*)(X_T₁)| ≥ 1 − ε) = 1.
     finding: >-
       It holds wherever the first pair is defined. At odd p that leaves out the share 2^(−r²) of
       starts that have no positive correlation.
@@ -28,7 +28,7 @@ theorems:
     title: The start decides which estimator finds which spike
     printed: >-
       If M ≫ N^(p−1), for every k ∈ [r] there exists Tₖ > Tₖ₋₁ ≫ N^((p−2)/2) such that for every
-      ε > 0, lim P(|m_iₖ*jₖ*(X_Tₖ)| ≥ 1 − ε) = 1.
+      ε > 0, lim P(|m_(iₖ*jₖ*)(X_Tₖ)| ≥ 1 − ε) = 1.
     finding: >-
       It holds wherever the greedy selection is defined, since it only asks that some times exist.
       At odd p the last pair may need Tᵣ ≫ √M.
@@ -60,8 +60,9 @@ errata:
       order N^((p−2)/2), with P-probability 1 in the large-N limit.
     finding: >-
       At odd p the signal takes a negative correlation to zero and no further, as Remark 1.7 notes.
-      If the selection has fewer than r positive entries, the remaining spikes wait for the noise,
-      for a time of order √M ≫ N^((p−1)/2). The theorem holds for the pairs that start positive.
+      If the selection has fewer than r positive entries, the remaining spikes wait for the noise.
+      That takes far longer, and for some starts a time of order √M ≫ N^((p−1)/2). The theorem holds
+      for the pairs that start positive.
     rows: ["Theorem 1.6, at odd order"]
   - where: After (1.9)
     title: Tied zeros can leave the greedy selection undefined
@@ -87,7 +88,7 @@ errata:
   - where: Lemma A.5
     title: A retraction leaves the manifold
     printed: >-
-      … X̂ₜ and R_X(∇H₀(X̂ₜ)) are elements of M_N,r that are invariant under left rotations.
+      … X̂ₜ and R_X(∇H₀(X̂ₜ)) are elements of M_(N,r) that are invariant under left rotations.
     finding: >-
       The proof of Lemma A.4 takes X = X̂₀, but ∇H₀(X̂ₜ) is tangent at X̂ₜ, so the result is off the
       manifold and cannot be uniform on it. That proof has a gap. The part about X̂ₜ holds, and so

@@ -9,6 +9,7 @@ import pytest
 from helpers import ROOT
 from scipy import stats
 from scipy.special import expit
+from statsmodels.regression.linear_model import OLS
 
 from multispike.paper.claims import estimates
 from multispike.paper.claims.estimates import Estimate
@@ -98,6 +99,7 @@ def test_the_exponent_and_its_error_are_calibrated_on_shared_seeds(rng):
     "name",
     [
         "tensor.equations",
+        "tensor.matrix_case",
         "lazy.limits",
         "mixtures.spectrum",
         "mixtures.perturbation",
@@ -113,11 +115,18 @@ def test_quick_studies_hold_under_a_seed_of_their_own(name):
     assert all(check.verdict.startswith("holds") for check in findings.checks)
 
 
-@pytest.mark.parametrize(("name", "effort"), [("lazy.law", 0.3), ("lazy.completion", 0.3)])
-def test_lazy_noise_passes_where_its_planted_faults_do_not(name, effort):
-    checks = import_module(f"multispike.paper.claims.{name}").study(Lab(name, 12345, effort)).checks
+@pytest.mark.parametrize("name", ["lazy.law", "lazy.completion"])
+def test_lazy_noise_passes_where_its_planted_faults_do_not(name):
+    checks = import_module(f"multispike.paper.claims.{name}").study(Lab(name, 12345, 0.2)).checks
     assert not any(check.verdict == "fails" for check in checks)
-    assert sum(check.control_rejected for check in checks) >= len(checks) / 2
+    assert all(c.prediction.judge(c.control) != "holds" for c in checks if c.control)
+
+
+def test_a_slope_has_the_error_of_statsmodels(rng):
+    x = rng.standard_normal(12)
+    y = x + np.exp(x) * rng.standard_normal(12)
+    line, slope = OLS(y, np.vander(x, 2)).fit(cov_type="HC3", use_t=True), estimates.slope(x, y)
+    assert (slope.low, slope.high) == pytest.approx(line.conf_int(estimates.ERROR_RATE)[0])
 
 
 def test_the_committed_table_covers_every_study_and_rejects_every_fault():

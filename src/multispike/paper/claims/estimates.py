@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy  # which loads scipy.stats only for the studies that call it
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from multispike.support.arrays import Array
 from multispike.support.intervals import exact_interval
@@ -59,7 +59,7 @@ def with_standard_error(
     value: float, error: float, size: int, freedom: float, error_rate: float = ERROR_RATE
 ) -> Estimate:
     """A Student interval around an asymptotically normal estimate."""
-    half = float(stats.t.isf(error_rate / 2, freedom) * error)
+    half = float(-scipy.special.stdtrit(freedom, error_rate / 2) * error)
     return Estimate(float(value), float(value) - half, float(value) + half, size)
 
 
@@ -72,11 +72,13 @@ def mean(samples: ArrayLike, error_rate: float = ERROR_RATE) -> Estimate:
 
 def slope(x: ArrayLike, y: ArrayLike) -> Estimate:
     """The least-squares slope of independent observations, which may differ in variance."""
-    from statsmodels.regression.linear_model import OLS  # slow to load, and few steps need it
-
-    across, up = (np.asarray(values, float).ravel() for values in (x, y))
-    line = OLS(up, np.vander(across - across.mean(), 2)).fit(cov_type="HC3")
-    return with_standard_error(line.params[0], line.bse[0], across.size, line.df_resid)
+    across, up = (np.ravel(values) - np.mean(values) for values in (np.asarray(x), np.asarray(y)))
+    spread, size = across @ across, across.size
+    value = across @ up / spread
+    # The HC3 error of MacKinnon and White: each residual is that of the fit without its point.
+    residuals = (up - value * across) / (1 - 1 / size - across**2 / spread)
+    error = math.sqrt(np.square(across * residuals).sum()) / spread
+    return with_standard_error(value, error, size, size - 2)
 
 
 def _distance(value: float, size: int, weight: float, error_rate: float) -> Estimate:
@@ -87,13 +89,13 @@ def _distance(value: float, size: int, weight: float, error_rate: float) -> Esti
 def distance_from_law(samples: ArrayLike, law: Any) -> Estimate:
     """The Kolmogorov distance to a SciPy law, with the Dvoretzky–Kiefer–Wolfowitz interval."""
     size = int(np.size(samples))
-    value = stats.ks_1samp(np.ravel(samples), law.cdf, method="asymp").statistic
+    value = scipy.stats.ks_1samp(np.ravel(samples), law.cdf, method="asymp").statistic
     return _distance(float(value), size, 1 / size, ERROR_RATE)
 
 
 def distance_between(first: Array, second: Array) -> Estimate:
     """The largest Kolmogorov distance between matching columns of two samples."""
-    value = stats.ks_2samp(first, second, method="asymp").statistic.max()
+    value = scipy.stats.ks_2samp(first, second, method="asymp").statistic.max()
     weight, size = 1 / len(first) + 1 / len(second), min(len(first), len(second))
     return _distance(float(value), size, weight, ERROR_RATE / first.shape[1])
 

@@ -29,22 +29,22 @@ def completion_error(model: Model, seed: int, tolerance: float, inflation: float
     return float(np.abs(first.correlations - second.correlations).max())
 
 
-def errors(lab: Lab, planned: int, inflation: float) -> Array:
-    """As [tolerance, sample]."""
-    return np.array(
-        [
-            [completion_error(MODEL, seed, each, inflation) for seed in lab.seeds(planned)]
-            for each in TOLERANCES
-        ]
-    )
+def errors(lab: Lab, planned: tuple[int, ...], inflation: float) -> list[Array]:
+    """For each tolerance, with its planned number of seeds."""
+    return [
+        np.array([completion_error(MODEL, seed, each, inflation) for seed in lab.seeds(count)])
+        for each, count in zip(TOLERANCES, planned, strict=True)
+    ]
 
 
-def order_of_convergence(values: Array) -> Estimate:
-    return slope(np.repeat(np.log(TOLERANCES), values.shape[1]), np.log(values))
+def order_of_convergence(values: list[Array]) -> Estimate:
+    counts = [len(each) for each in values]
+    return slope(np.repeat(np.log(TOLERANCES), counts), np.log(np.concatenate(values)))
 
 
 def study(lab: Lab) -> Findings:
-    good, bad = errors(lab.stream("fair"), 130, 1.0), errors(lab.stream("fault"), 30, 1.05)
+    good = errors(lab.stream("fair"), (60, 20, 110), 1.0)  # the last also gives a share
+    bad = errors(lab.stream("fault"), (18, 6, 18), 1.05)
     checks = [
         Check(
             statement="Lazy noise: completion",

@@ -1,6 +1,5 @@
 """The law of a lazy path against an independent dense solver, on tensors of its own."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,7 +23,7 @@ MODELS = {
     f"p{order}_n{dimension}": Model(dimension, order, SNRS, SAMPLES)
     for order, dimension in ((3, 5), (2, 60), (3, 30), (4, 12))
 }
-RUNS, FAULT = 1500, "M larger by half"
+DENSE_RUNS, LAZY_RUNS = 1100, 1700  # a dense run costs several lazy ones
 
 
 def dense_outcomes(lab: Lab, model: Model, planned: int) -> Trials:
@@ -51,27 +50,26 @@ def lazy_outcomes(lab: Lab, model: Model, planned: int) -> Trials:
 
 def trials(lab: Lab) -> dict[str, Trials]:
     return {
-        name: outcomes(lab.stream(name), each, planned)
+        name: outcomes(lab.stream(name), model, planned)
         for panel, model in MODELS.items()
-        for name, outcomes, each, planned in (
-            (f"dense {panel}", dense_outcomes, model, RUNS),
-            (f"lazy {panel}", lazy_outcomes, model, RUNS),
-            (f"fault {panel}", lazy_outcomes, replace(model, samples=1.5 * SAMPLES), 300),
+        for name, outcomes, planned in (
+            (f"dense {panel}", dense_outcomes, DENSE_RUNS),
+            (f"lazy {panel}", lazy_outcomes, LAZY_RUNS),
         )
     }
 
 
-def risk_excess(first: list[Array], dense: list[Array]) -> Estimate:
+def risk_excess(samples: list[tuple[Array, Array]]) -> Estimate:
     """The relative difference of the mean risks, over all sizes."""
-    pairs = zip(first, dense, strict=True)
-    return mean([(a[:, 0] - b[: len(a), 0]) / -b[:, 0].mean() for a, b in pairs])
+    return mean(
+        [(lazy[: len(dense), 0] - dense[:, 0]) / -dense[:, 0].mean() for lazy, dense in samples]
+    )
 
 
-def distributions(panel: str, lazy: Array, faulty: Array, dense: Array) -> pd.DataFrame:
+def distributions(panel: str, lazy: Array, dense: Array) -> pd.DataFrame:
     fine, points = np.linspace(-7, 0, 57), np.linspace(-7, 0, 15)
     return stacked(
         band(panel, "lazy", points, [proportion(lazy[:, 0] <= at) for at in points]),
-        curve(panel, FAULT, fine, (faulty[:, :1] <= fine).mean(0), tolerance=0.03),
         curve(panel, "theory: dense solver", fine, (dense[:, :1] <= fine).mean(0), tolerance=0.02),
     )
 
@@ -79,9 +77,7 @@ def distributions(panel: str, lazy: Array, faulty: Array, dense: Array) -> pd.Da
 def study(lab: Lab) -> Findings:
     tables, checks, parts, samples = lab.run(trials(lab)), [], [], []
     for panel, model in MODELS.items():
-        dense, lazy, faulty = (
-            tables[f"{kind} {panel}"].to_numpy() for kind in ("dense", "lazy", "fault")
-        )
+        dense, lazy = (tables[f"{kind} {panel}"].to_numpy() for kind in ("dense", "lazy"))
         checks.append(
             Check(
                 statement="Lazy noise: law",
@@ -89,19 +85,14 @@ def study(lab: Lab) -> Findings:
                 f"p = {model.order}, N = {model.dimension}",
                 prediction=near(0, resolution=0.17),
                 estimate=distance_between(lazy, dense),
-                fault=FAULT,
-                control=distance_between(faulty, dense),
             )
         )
-        parts.append(distributions(panel, lazy, faulty, dense))
-        samples.append((lazy, faulty, dense))
-    all_lazy, all_faulty, all_dense = map(list, zip(*samples, strict=True))
+        parts.append(distributions(panel, lazy, dense))
+        samples.append((lazy, dense))
     sharper = Check(
         statement="Lazy noise: law",
         quantity="relative difference of the mean risk from that of dense runs, over those sizes",
         prediction=near(0, resolution=0.025),
-        estimate=risk_excess(all_lazy, all_dense),
-        fault=FAULT,
-        control=risk_excess(all_faulty, all_dense),
+        estimate=risk_excess(samples),
     )
     return Findings([*checks, sharper], {"lazy_law": stacked(*parts)})

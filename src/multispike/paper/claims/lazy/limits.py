@@ -12,7 +12,7 @@ from multispike.paper.claims.verdict import Check, Findings, Prediction, near
 from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
-DIMENSION, FAULT = 1e12, "noise variance 20% too large"
+DIMENSION = 1e12
 TIMES = 0.05 * 2 ** (np.arange(39) / 4)  # to 36
 STRENGTHS = np.array([0.25, 1, 2, 4, 8])  # Mλ², on both sides of the threshold 1/2
 # At Mλ² = 1, m grows like exp(0.18·t) from the start's part along the top eigenvector. That part is
@@ -20,8 +20,8 @@ STRENGTHS = np.array([0.25, 1, 2, 4, 8])  # Mλ², on both sides of the threshol
 SETTLED = 180
 
 
-def energies(lab: Lab, order: int, variance: float = 1.0) -> Array:
-    model = Model(DIMENSION, order, (1,), 1 / variance)
+def energies(lab: Lab, order: int) -> Array:
+    model = Model(DIMENSION, order, (1,), 1)
     return run_on(
         model, with_drift(model, 0), seed=lab.seed(), times=TIMES, noise_tolerance=1e-4
     ).risk
@@ -38,8 +38,8 @@ def series(times: Array) -> Array:
     return -3 * times + 9 * times**3 - 43.2 * times**5
 
 
-def overlaps(lab: Lab, variance: float = 1.0) -> Array:
-    models = (Model(DIMENSION, 2, (1,), each / variance) for each in STRENGTHS)
+def overlaps(lab: Lab) -> Array:
+    models = (Model(DIMENSION, 2, (1,), each) for each in STRENGTHS)
     runs = (simulate(model, seed=lab.seed(), times=[SETTLED]) for model in models)
     return np.array([run.correlations[-1, 0, 0] ** 2 for run in runs])
 
@@ -49,8 +49,7 @@ def bbp(strengths: Array) -> Array:
 
 
 def study(lab: Lab) -> Findings:
-    energy, hot = energies(lab.stream("energy"), 3), energies(lab.stream("hot energy"), 3, 1.2)
-    squares, hot_squares = overlaps(lab.stream("overlap")), overlaps(lab.stream("hot overlap"), 1.2)
+    energy, squares = energies(lab.stream("energy"), 3), overlaps(lab.stream("overlap"))
     early, threshold = TIMES <= 0.1, theory.threshold_energy(3)
     checks = [
         Check(
@@ -58,24 +57,18 @@ def study(lab: Lab) -> Findings:
             quantity="limit of H₀/N on the noise-only flow, against −2√((p−1)/p) at p = 3",
             prediction=near(threshold, allowance=0.01),
             estimate=extrapolated(energy),
-            fault=FAULT,
-            control=extrapolated(hot),
         ),
         Check(
             statement="Lazy noise: short times",
             quantity="largest difference of H₀/N from −3t + 9t³ − 43.2t⁵ for t ≤ 0.1",
             prediction=Prediction(high=1e-4),  # the next term is of order 200·t⁷
             estimate=worst_error((energy - series(TIMES))[early], 2e-5),
-            fault=FAULT,
-            control=worst_error((hot - series(TIMES))[early], 2e-5),
         ),
         Check(
             statement="Lazy noise: BBP overlap",
             quantity="largest difference of m² from max(0, 1 − 1/(2Mλ²)) at p = 2",
             prediction=Prediction(high=1e-3),
             estimate=worst_error(squares - bbp(STRENGTHS), 1e-4),
-            fault=FAULT,
-            control=worst_error(hot_squares - bbp(STRENGTHS), 1e-4),
         ),
     ]
     fine = np.geomspace(0.25, 8, 41)

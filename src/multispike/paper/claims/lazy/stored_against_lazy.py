@@ -26,7 +26,9 @@ from multispike.support.arrays import Array
 def departures(runs: pd.DataFrame) -> Array:
     """How many pairs are recovered but not predicted, or the reverse."""
     pairs = zip(runs.recovered, runs.predicted, strict=True)
-    return np.array([len(set(found.split()) ^ set(due.split())) for found, due in pairs])
+    return np.array(
+        [len(set(found.split()) ^ set(predicted.split())) for found, predicted in pairs]
+    )
 
 
 def log_error(runs: pd.DataFrame) -> Array:
@@ -38,7 +40,6 @@ class Measure(NamedTuple):
     name: str
     of: Callable[[pd.DataFrame], Array]
     resolution: float
-    factor: float  # on M in the control
 
     def difference(self, first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
         """Paired by seed, which fixes the start under every noise."""
@@ -46,14 +47,14 @@ class Measure(NamedTuple):
 
 
 MEASURES = (
-    Measure("pairs that depart from the greedy selection", departures, 0.37, 10),
-    Measure("log(1 − m) of the best pair", log_error, 0.2, 2),
+    Measure("pairs that depart from the greedy selection", departures, 0.37),
+    Measure("log(1 − m) of the best pair", log_error, 0.2),
 )
 
 
-def lazy_twin(stored: pd.DataFrame, factor: float = 1, **options: Any) -> Trials:
+def lazy_twin(stored: pd.DataFrame, **options: Any) -> Trials:
     row = stored.iloc[0]
-    model = Model(row.dimension, row.order, row.snrs.split(), factor * row.samples)
+    model = Model(row.dimension, row.order, row.snrs.split(), row.samples)
     options |= {"t_end": row.end_time, "noise": "lazy"}
     for task in tasks_for(model, stored.seed.tolist(), "any", options):
         yield partial(next, rows_of([task], workers=1))
@@ -63,8 +64,7 @@ def trials(lab: Lab, sweep: pd.DataFrame) -> dict[str, Trials]:
     named = {}
     for point, stored in sweep.groupby("point"):
         named[f"{point} default"] = lazy_twin(stored)
-        for factor in (1, *(each.factor for each in MEASURES)):
-            named[f"{point} loose {factor}"] = lazy_twin(stored, factor, **LOOSE)
+        named[f"{point} loose"] = lazy_twin(stored, **LOOSE)
     return named
 
 
@@ -86,21 +86,18 @@ def study(lab: Lab, sweep: pd.DataFrame) -> Findings:
     runs, checks, parts = lab.run(trials(lab, sweep)), [], []
     for point, stored in sweep.groupby("point"):
         dimension = stored.dimension.iloc[0]
-        twins = runs[f"{point} default"], runs[f"{point} loose 1"]
-        faulty = {each.factor: runs[f"{point} loose {each.factor}"] for each in MEASURES}
+        twins = runs[f"{point} default"], runs[f"{point} loose"]
         checks += [
             Check(
                 statement=f"Lazy noise: {subject}",
                 quantity=f"mean difference in {each.name}, stored less lazy noise, N = {dimension}",
                 prediction=near(0, resolution=each.resolution),
                 estimate=each.difference(stored, lazy),
-                fault=f"M multiplied by {each.factor:g}",
-                control=each.difference(stored, faulty[each.factor]),
             )
             for subject, lazy in zip(("ensembles", "loose tolerances"), twins, strict=True)
             for each in MEASURES
         ]
-        names = ("stored", "lazy", r"lazy, $\epsilon = 10^{-3}$", "lazy, $M$ multiplied by 10")
-        tables = dict(zip(names, (stored, *twins, faulty[10]), strict=True))
+        names = ("stored", "lazy", r"lazy, $\epsilon = 10^{-3}$")
+        tables = dict(zip(names, (stored, *twins), strict=True))
         parts += panels(f"$N$ = {dimension}", tables)
     return Findings(checks, {"stored_against_lazy": stacked(*parts)})

@@ -62,19 +62,21 @@ def ascents(lab: Lab, order: int, planned: int, noise: str = "none") -> Trials:
 
 
 def trials(lab: Lab) -> dict[str, Trials]:
-    planned = {2: 60, 3: 220, 4: 60, 5: 60}  # at order 3, the rest falls in only one run of six
+    planned = {3: 40, 4: 40, 5: 60}  # not every start shows each effect
     named = {f"order {p}": ascents(lab.stream(f"order {p}"), p, n) for p, n in planned.items()}
-    return named | {"noisy": ascents(lab.stream("noisy"), 4, 60, "asymptotic")}
+    return named | {"noisy": ascents(lab.stream("noisy"), 4, 30, "asymptotic")}
 
 
-def threshold_check(what: str, order: int, power: float, sizes: Array, lower: Array) -> Check:
+def threshold_check(what: str, order: int, power: float, sizes: dict[int, Array]) -> Check:
+    """`sizes` has two orders, and the other one is the control."""
+    (other,) = sizes.keys() - {order}
     return Check(
         statement="Section 1.5",
         quantity=f"median exponent in N of the winner's size as {what} to fall, p = {order}",
         prediction=near(power, allowance=0.01, resolution=0.04),
-        estimate=typical_exponent(DIMENSIONS, sizes),
-        fault="drift of order p − 1",
-        control=typical_exponent(DIMENSIONS, lower),
+        estimate=typical_exponent(DIMENSIONS, sizes[order]),
+        fault=f"drift of order {other}",
+        control=typical_exponent(DIMENSIONS, sizes[other]),
     )
 
 
@@ -100,10 +102,10 @@ def study(lab: Lab) -> Findings:
         ("turn", "its rivals start", {p: -(p - 2) / (2 * p) for p in (3, 4)}),
         ("second", "the rest starts", {p: -(p - 3) / (2 * p - 2) for p in (4, 5)}),
     ):
+        sizes = {order: measured(f"order {order}", panel) for order in powers}
         for order, power in powers.items():
-            sizes, lower = (measured(f"order {each}", panel) for each in (order, order - 1))
-            checks.append(threshold_check(what, order, power, sizes, lower))
-            parts.append(power_law(panel, f"$p$ = {order}", DIMENSIONS, sizes, power))
+            checks.append(threshold_check(what, order, power, sizes))
+            parts.append(power_law(panel, f"$p$ = {order}", DIMENSIONS, sizes[order], power))
     dips = measured("order 4", "dip")
     checks.append(dip_check(dips, measured("noisy", "dip")))
     parts.append(power_law("dip", "$p$ = 4", DIMENSIONS, dips, -1))

@@ -1,6 +1,7 @@
 """Eqs. (1.12) and (4.3): early growth, envelopes and hitting times."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import curve, stacked
 from multispike.paper.claims.tensor.power_laws import paired_exponent, power_law
 from multispike.paper.claims.tensor.setups import (
-    NEARLY_ALL_RUNS,
     proven_regime,
     run_past,
     share_check,
@@ -26,13 +26,17 @@ from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
 DIMENSIONS = np.array([1e4, 1e6, 1e8])
+RUNS = 400  # now and then an entry leaves its envelope
 ENVELOPE = 0.1  # C₀ of (4.4) and (4.5)
+# Of the predicted time. The samples crowd towards it, as the path's growth does.
+_SHARES = np.append(1 - np.geomspace(1, 1e-3, 60), 2)
 WEAK_DRIFT = "drift with p − 1 for the factor p"
 
 
 def first_arrivals(lab: Lab, model: Model, planned: int, factor: float = 1.0) -> list[Run]:
     fault, seeds = with_drift(model, factor), typical_seeds(lab, model, planned)
-    return [run_past(model, seed, 0, fault, tolerance=1e-5, noise_tolerance=1e-3) for seed in seeds]
+    solve = partial(run_past, factor=_SHARES, tolerance=1e-5, noise_tolerance=1e-3)
+    return [solve(model, seed, 0, fault) for seed in seeds]
 
 
 def first_times(runs: list[Run]) -> Array:
@@ -41,8 +45,8 @@ def first_times(runs: list[Run]) -> Array:
 
 def delay(runs: list[Run]) -> Estimate:
     """The mean log ratio of the first hitting time to (1.12)."""
-    due = [run.predicted_times.min() for run in runs]
-    return mean(np.log(first_times(runs) / due))
+    predicted = [run.predicted_times.min() for run in runs]
+    return mean(np.log(first_times(runs) / predicted))
 
 
 def envelope(run: Run, factor: float) -> Array:
@@ -71,15 +75,18 @@ def times_by_dimension(lab: Lab, order: int, drift_order: int, planned: int) -> 
     models = [replace(proven_regime(each, order), order=drift_order) for each in DIMENSIONS]
     seeds = typical_seeds(lab, models[-1], planned)
     return np.array(
-        [first_times([run_past(each, k, 0, **LOOSE) for k in seeds]) for each in models]
+        [
+            first_times([run_past(each, k, 0, keep_path=False, **LOOSE) for k in seeds])
+            for each in models
+        ]
     )
 
 
 def checks_at(lab: Lab, order: int, times: Array) -> list[Check]:
     model = proven_regime(DIMENSIONS[-1], order)
-    runs = first_arrivals(lab.stream("fair"), model, NEARLY_ALL_RUNS)
-    weak = first_arrivals(lab.stream("weak"), model, 30, (order - 1) / order)
-    lower = times_by_dimension(lab.stream("lower"), order, order - 1, 15)
+    runs = first_arrivals(lab.stream("fair"), model, RUNS)
+    weak = first_arrivals(lab.stream("weak"), model, 10, (order - 1) / order)
+    lower = times_by_dimension(lab.stream("lower"), order, order - 1, 10)
     return [
         Check(
             statement="Eq. (1.12)",
@@ -122,8 +129,8 @@ def _example(lab: Lab) -> list[pd.DataFrame]:
     """The winner of the next typical seed between its envelopes."""
     model = proven_regime(1e8, 3)
     seed, shares = typical_seeds(lab, model, 1)[0], np.linspace(0, 0.9, 46)
-    due = run_past(model, seed, 0).times[-1] / 2
-    run = simulate(model, seed=seed, noise="lazy", times=due * shares)
+    predicted = run_past(model, seed, 0).times[-1] / 2
+    run = simulate(model, seed=seed, noise="lazy", times=predicted * shares)
     paths = {
         "flow": run.correlations,
         "theory: lower envelope": envelope(run, 1 - ENVELOPE),

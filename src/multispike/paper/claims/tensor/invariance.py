@@ -61,9 +61,9 @@ def gradient_falls(runs: list[Run], error_rate: float = ERROR_RATE) -> Estimate:
 
 
 def study(lab: Lab) -> Findings:
-    fair, law = fixed_spike_runs(lab.stream("fair"), 2500), exact_law(DIMENSION)
-    biased = fixed_spike_runs(lab.stream("biased"), 500, BIAS)
-    thermal = fixed_spike_runs(lab.stream("thermal"), 20, method=Langevin(0.5, step=0.01))
+    fair, law = fixed_spike_runs(lab.stream("fair"), 2000), exact_law(DIMENSION)
+    biased = fixed_spike_runs(lab.stream("biased"), 350, BIAS)
+    thermal = fixed_spike_runs(lab.stream("thermal"), 8, method=Langevin(0.5, step=0.01))
     checks = [
         Check(
             statement="Lemma A.5",

@@ -1,4 +1,8 @@
-"""Lemma A.4, which is Condition 0 at level ∞: the largest speed of a correlation in the noise."""
+"""Lemma A.4, which is Condition 0 at level ∞: the largest speed of a correlation in the noise.
+
+The printed bound is C₁·NT·exp(−C₂γ²N). Once NT is large it exceeds 1 at every γ that samples can
+reach, so three rows test a stronger one, without the factor N. The last row has NT < 1.
+"""
 
 import math
 
@@ -16,9 +20,10 @@ from multispike.simulation.options import LOOSE
 from multispike.support.arrays import Array
 
 ORDER, DIMENSION, DIMENSIONS = 3, 1e6, (1e4, 1e6, 1e8)
-TIMES = np.concatenate([[0], np.geomspace(1e-5, 1e-2, 7), np.arange(1, 61) / 20])
+BRIEF = 1e-9, 1e-7  # at both, NT < 1
+TIMES = np.concatenate([[0, *BRIEF], np.geomspace(1e-5, 1e-2, 7), np.arange(1, 61) / 20])
 SHORT, LONG = 0.3, 3.0
-STATEMENT, STRONG = "Lemma A.4, Definition 2.4", "noise too strong by N^0.05"
+STATEMENT = "Lemma A.4, without its factor N"
 
 
 def speeds(lab: Lab, dimension: float, planned: int, noise: float = 1, signal: float = 0) -> Array:
@@ -38,17 +43,12 @@ def peaks(values: Array, end: float = LONG) -> Array:
 
 
 def dimension_check(lab: Lab) -> Check:
-    def exponent(name: str, excess: float) -> Estimate:
-        samples = (speeds(lab.stream(name), n, 40, (n / DIMENSION) ** excess) for n in DIMENSIONS)
-        return paired_exponent(DIMENSIONS, [peaks(each) for each in samples])
-
+    samples = [peaks(speeds(lab.stream("fair"), each, 40)) for each in DIMENSIONS]
     return Check(
         statement=STATEMENT,
         quantity="exponent in N of sup √N|L₀m| over t ≤ 3, N = 10⁴ to 10⁸",
         prediction=near(0, allowance=0.002, resolution=0.01),
-        estimate=exponent("fair", 0),
-        fault=STRONG,
-        control=exponent("fault", 0.05),
+        estimate=paired_exponent(DIMENSIONS, samples),
     )
 
 
@@ -59,7 +59,7 @@ def tail_check(lab: Lab, fair: Array) -> Check:
         squares = peaks(values) ** 2
         return mean_of_some(squares[squares > 2] - 2)
 
-    scales = np.sqrt(3 * lab.rng.exponential(size=lab.size(600)))
+    scales = np.sqrt(3 * lab.rng.exponential(size=lab.size(300)))
     mixed = np.vstack([speeds(lab, DIMENSION, 1, scale) for scale in scales])
     return Check(
         statement=STATEMENT,
@@ -85,20 +85,20 @@ def growth_check(lab: Lab, fair: Array) -> Check:
     )
 
 
-def short_time_check(lab: Lab, fair: Array) -> Check:
+def short_time_check(fair: Array) -> Check:
     """A bound proportional to T needs the probability to vanish at least like T."""
-    kept = proportion(peaks(fair, 1e-4)[peaks(fair, 1e-2) > 1] > 1)
+    early, late = (peaks(fair, end) > 1 for end in BRIEF)
+    kept, shrink = proportion(early[late]), math.log(BRIEF[0] / BRIEF[1])
     with np.errstate(divide="ignore"):
-        value, low, high = np.log([kept.value, kept.high, kept.low]) / math.log(1e-2) + 0.0
+        value, low, high = np.log([kept.value, kept.high, kept.low]) / shrink + 0.0
     return Check(
-        statement=STATEMENT,
-        quantity="P(sup √N|L₀m| > √p) over t ≤ 10⁻⁴, against the Gaussian tail at t = 0",
+        statement="Definition 2.4, Lemma A.4, as T → 0",
+        quantity="P(sup √N|L₀m| > √p) over t ≤ 10⁻³/N, against the Gaussian tail at t = 0",
         prediction=near(math.erfc(1 / math.sqrt(2)), allowance=0.005, resolution=0.07),
-        estimate=proportion(peaks(fair, 1e-4) > 1),
-        fault=STRONG,
-        control=proportion(peaks(speeds(lab, DIMENSION, 250, DIMENSION**0.05), 1e-4) > 1),
+        estimate=proportion(early),
         printed=Printed(
-            "a prefactor NT or √N·T: the exponent in T from 10⁻⁴ to 10⁻² is at least 1",
+            "a bound of √N·T or NT times a constant: the exponent in T, from NT = 0.001 to 0.1, "
+            "is at least 1",
             Prediction(low=1),
             Estimate(value, low, high, kept.size),
         ),
@@ -131,6 +131,6 @@ def study(lab: Lab) -> Findings:
         dimension_check(lab.stream("dimension")),
         tail_check(lab.stream("tail"), fair),
         growth_check(lab.stream("growth"), fair),
-        short_time_check(lab.stream("short"), fair),
+        short_time_check(fair),
     ]
     return Findings(checks, {"noise_flow": figure(fair)})

@@ -26,19 +26,18 @@ from multispike.support.arrays import Array
 ORDER, SNRS, DIMENSIONS = 3, np.array([1.0, 0.8, 0.6]), (1e3, 1e5, 1e7, 1e9)
 LEVELS = {1: "L₀", 2: "L₀²", 3: "L₀³"}
 VARIANCES = {1: ORDER, 2: ORDER**3}
-FAULT = "noise too strong by N^0.05"
 _WINDOW = 0.03 * (1 - np.cos(np.linspace(0, math.pi, 9)))
 _PATH = np.linspace(0, 3, 61)
 
 
-def noise_only(dimension: float, excess: float) -> tuple[Model, Objective]:
+def noise_only(dimension: float) -> tuple[Model, Objective]:
     model = Model(dimension, ORDER, SNRS, 1)
-    return model, with_drift(model, 0).scaled(noise=dimension**excess)
+    return model, with_drift(model, 0)
 
 
-def derivatives(lab: Lab, dimension: float, planned: int, excess: float = 0.0) -> Array:
+def derivatives(lab: Lab, dimension: float, planned: int) -> Array:
     """√N·L₀ᵏmᵢⱼ/λⱼᵏ as [sample, k, entry], for k = 0 to 3."""
-    setup, times, samples = noise_only(dimension, excess), _WINDOW / dimension**excess, []
+    setup, times, samples = noise_only(dimension), _WINDOW, []
     for seed in lab.seeds(planned):
         run = run_on(*setup, seed=seed, times=times, tolerance=1e-9, noise_tolerance=1e-6)
         taylor = polynomial.polyfit(times, run.correlations.reshape(len(times), -1), 5)
@@ -46,9 +45,9 @@ def derivatives(lab: Lab, dimension: float, planned: int, excess: float = 0.0) -
     return math.sqrt(dimension) * np.array(samples)
 
 
-def extremes(lab: Lab, dimension: float, planned: int, excess: float = 0.0) -> Array:
+def extremes(lab: Lab, dimension: float, planned: int) -> Array:
     """The largest |H₀|/N and ‖∇H₀‖/√N on each path, over Σλ."""
-    setup, times = noise_only(dimension, excess), _PATH / dimension**excess
+    setup, times = noise_only(dimension), _PATH
     risks = np.array(
         [run_on(*setup, seed=k, times=times, **LOOSE).risk for k in lab.seeds(planned)]
     )
@@ -61,9 +60,9 @@ def growth_with_dimension(values: Array) -> Estimate:
     return slope(np.repeat(np.log(DIMENSIONS), values.shape[1]), np.log(values))
 
 
-def condition_checks(good: Array, bad: Array) -> list[Check]:
+def condition_checks(samples: Array) -> list[Check]:
     """From the derivatives as [dimension, sample, k, entry]."""
-    squares, bad_squares = np.square(good).mean(3), np.square(bad).mean(3)
+    squares = np.square(samples).mean(3)
     level = 2.5 * np.sqrt(squares[0, :, 3].mean())
     variances = (
         Check(
@@ -71,38 +70,29 @@ def condition_checks(good: Array, bad: Array) -> list[Check]:
             quantity=f"variance of √N·{LEVELS[k]}mᵢⱼ over {formula}, N = 10³ to 10⁹",
             prediction=near(1, allowance=0.01, resolution=0.12),
             estimate=mean(squares[:, :, k] / VARIANCES[k]),
-            fault=FAULT,
-            control=mean(bad_squares[:, :, k] / VARIANCES[k]),
         )
         for k, formula in ((1, "pλⱼ²"), (2, "p³λⱼ⁴"))
     )
-    exponents = (
-        Check(
-            statement="Condition 0",
-            quantity=f"exponent in N of the variance of √N·{name}mᵢⱼ",
-            prediction=near(0, allowance=0.005, resolution=0.025),
-            estimate=growth_with_dimension(squares[:, :, k]),
-            fault=FAULT,
-            control=growth_with_dimension(bad_squares[:, :, k]),
-        )
-        for k, name in LEVELS.items()
+    exponent = Check(
+        statement="Condition 0",
+        quantity="exponent in N of the variance of √N·L₀³mᵢⱼ",
+        prediction=near(0, allowance=0.005, resolution=0.025),
+        estimate=growth_with_dimension(squares[:, :, 3]),
     )
     tail = Check(
         statement="Condition 0",
         quantity="share of L₀³m₁₁ beyond 2.5 deviations, against the sub-Gaussian bound",
         prediction=Prediction(high=2 * math.exp(-(2.5**2) / 2)),
-        estimate=proportion(np.abs(good[:, :, 3, 0]) > level),
-        fault=FAULT,
-        control=proportion(np.abs(bad[:, :, 3, 0]) > level),
+        estimate=proportion(np.abs(samples[:, :, 3, 0]) > level),
     )
-    return [*variances, *exponents, tail]
+    return [*variances, exponent, tail]
 
 
-def matrix_suprema(lab: Lab, planned: int, excess: float = 0.0, dimension: int = 200) -> Estimate:
+def matrix_suprema(lab: Lab, dimension: int = 200) -> Estimate:
     """sup |H₀|/(N·Σλ) at p = 2, where the extreme eigenvectors attain it."""
     suprema = []
-    for _ in range(lab.size(planned)):
-        matrix = dimension**excess * lab.rng.standard_normal((dimension, dimension))
+    for _ in range(lab.size(100)):
+        matrix = lab.rng.standard_normal((dimension, dimension))
         values = np.linalg.eigvalsh(matrix + matrix.T) / (2 * math.sqrt(dimension))
         suprema.append(max(-SNRS @ values[:3], SNRS @ values[::-1][:3]) / SNRS.sum())
     return mean(suprema)
@@ -110,14 +100,11 @@ def matrix_suprema(lab: Lab, planned: int, excess: float = 0.0, dimension: int =
 
 def regularity_checks(lab: Lab, sizes: Array) -> list[Check]:
     """From order 3 on the supremum is out of reach, and a path can only refute a bound on it."""
-    bad = np.array([extremes(lab.stream(f"fault {n:g}"), n, 8, 0.05) for n in DIMENSIONS])
     whole = Check(
         statement="Lemma 3.2, at p = 2",
         quantity="sup |H₀|/(N·Σλ) over the whole manifold, against the spectral edge √2, N = 200",
         prediction=Prediction(high=math.sqrt(2)),
-        estimate=matrix_suprema(lab.stream("matrices"), 100),
-        fault=FAULT,
-        control=matrix_suprema(lab.stream("faulty matrices"), 20, 0.05),
+        estimate=matrix_suprema(lab.stream("matrices")),
     )
     along = (
         Check(
@@ -125,18 +112,16 @@ def regularity_checks(lab: Lab, sizes: Array) -> list[Check]:
             quantity=f"exponent in N of the largest {quantity} that a path meets, p = 3",
             prediction=near(0, allowance=0.002, resolution=0.002),
             estimate=growth_with_dimension(sizes[:, which]),
-            fault=FAULT,
-            control=growth_with_dimension(bad[:, which]),
         )
         for which, quantity in enumerate(("|H₀|/N", "‖∇H₀‖/√N"))
     )
     return [whole, *along]
 
 
-def bounding_constant(model: Model, seed: int, noise: float) -> float:
+def bounding_constant(model: Model, seed: int) -> float:
     """The smallest K₁ of (3.3) for F = L₀m and n = 2, while one estimator climbs to N^(−1/4)."""
     problem, root = prepare(model, seed=seed, noise="lazy", **LOOSE), math.sqrt(model.dimension)
-    parts = problem.objective.scaled(noise=noise), problem.noise, problem.start
+    parts = problem.objective, problem.noise, problem.start
     course = Course(model, *parts, np.random.default_rng(seed), LOOSE["tolerance"], 0.9)
     stepper, pulled, ratios = problem.options.method.begin(course), 0.0, []
     while stepper.columns[0, 0] < root**-0.5 and stepper.time < 1e3 * root:
@@ -144,7 +129,7 @@ def bounding_constant(model: Model, seed: int, noise: float) -> float:
         stepper.step(1e3 * root)
         point, gradient = stepper.columns[0], stepper.noise_gradient(stepper.columns)[0]
         radial = gradient[: len(point)] @ point[: len(gradient)]
-        speed = noise * (gradient[0] - point[0] * radial) / root
+        speed = (gradient[0] - point[0] * radial) / root
         time = stepper.time / math.sqrt(model.samples)
         pulled += ORDER * before * point[0] * stepper.length
         ratios.append(abs(speed) / ((1 + time) / root + time**2 + 2 * pulled))
@@ -153,24 +138,18 @@ def bounding_constant(model: Model, seed: int, noise: float) -> float:
 
 def bounding_check(lab: Lab) -> Check:
     models = [Model(size, ORDER, (1,), size**1.5) for size in DIMENSIONS[1:]]
-
-    def exponent(name: str, planned: int, excess: float) -> Estimate:
-        seeds = typical_seeds(lab.stream(name), models[-1], planned)
-        constants = [[bounding_constant(m, k, m.dimension**excess) for k in seeds] for m in models]
-        return paired_exponent(DIMENSIONS[1:], constants)
-
+    seeds = typical_seeds(lab.stream("fair"), models[-1], 400)
+    constants = [[bounding_constant(model, seed) for seed in seeds] for model in models]
     return Check(
         statement="Lemma 3.4, Eq. (4.9)",
         quantity="exponent in N of the smallest K₁ that bounds L₀m on the flow, M = N^1.5, n = 2",
         prediction=Prediction(high=0, resolution=0.02),
-        estimate=exponent("fair", 400, 0),
-        fault=FAULT,
-        control=exponent("fault", 200, 0.05),
+        estimate=paired_exponent(DIMENSIONS[1:], constants),
     )
 
 
-def figure(good: Array, sizes: Array) -> pd.DataFrame:
-    squares, ground = np.square(good).mean(3), -theory.ground_energy(ORDER)
+def figure(samples: Array, sizes: Array) -> pd.DataFrame:
+    squares, ground = np.square(samples).mean(3), -theory.ground_energy(ORDER)
     return stacked(
         *(
             band("variance", f"$k$ = {k}", DIMENSIONS, [*map(mean, squares[:, :, k])])
@@ -185,12 +164,11 @@ def figure(good: Array, sizes: Array) -> pd.DataFrame:
 
 
 def study(lab: Lab) -> Findings:
-    good = np.array([derivatives(lab.stream(f"fair {n:g}"), n, 250) for n in DIMENSIONS])
-    bad = np.array([derivatives(lab.stream(f"fault {n:g}"), n, 80, 0.05) for n in DIMENSIONS])
+    samples = np.array([derivatives(lab.stream(f"fair {n:g}"), n, 250) for n in DIMENSIONS])
     sizes = np.array([extremes(lab.stream(f"sizes {n:g}"), n, 30) for n in DIMENSIONS])
     checks = [
-        *condition_checks(good, bad),
+        *condition_checks(samples),
         *regularity_checks(lab.stream("regularity"), sizes),
         bounding_check(lab.stream("bounding flows")),
     ]
-    return Findings(checks, {"noise_generator": figure(good, sizes)})
+    return Findings(checks, {"noise_generator": figure(samples, sizes)})

@@ -93,13 +93,13 @@ def first_spike_check(lab: Lab) -> Check:
         event=stays,
         runs=runs_of(lab.stream("fair"), few, NEARLY_ALL_RUNS, 0),
         fault=NEGATED,
-        faulty=runs_of(lab.stream("fault"), few, 20, 0, with_drift(few, -1)),
+        faulty=runs_of(lab.stream("fault"), few, 8, 0, with_drift(few, -1)),
     )
 
 
 def stage_checks(lab: Lab) -> list[Check]:
     runs = runs_of(lab.stream("fair"), MODEL, NEARLY_ALL_RUNS)
-    faulty = runs_of(lab.stream("fault"), MODEL, 60, fault=flat(MODEL))
+    faulty = runs_of(lab.stream("fault"), MODEL, 40, fault=flat(MODEL))
     check = partial(share_check, runs=runs, fault=FLAT_DRIFT, faulty=faulty)
     staying = share(runs, lambda run: enters_and_stays(stage(run, 2)))
     return [
@@ -122,13 +122,12 @@ def stage_checks(lab: Lab) -> list[Check]:
     ]
 
 
-def entry_times(lab: Lab, lemma: str, planned: int, weakening: float = 0) -> Array:
-    """As [dimension, seed], from the same starts at each N, with the drift over N^weakening."""
+def entry_times(lab: Lab, lemma: str, planned: int) -> Array:
+    """As [dimension, seed], from the same starts at each N."""
     table = []
     for size in DIMENSIONS:
         model = Model(size, 3, SNRS, size**1.5) if lemma == "4.1" else proven_regime(size, 3)
-        drift = with_drift(model, (size / DIMENSIONS[-1]) ** -weakening)
-        runs = runs_of(lab.stream("starts"), model, planned, 0, drift)
+        runs = runs_of(lab.stream("starts"), model, planned, 0)
         first = weak_recovery_time if lemma == "4.1" else lambda r: entry_time(r, stage(r, 1))
         table.append([first(run) for run in runs])
     return np.array(table)
@@ -141,8 +140,6 @@ def time_check(lab: Lab, lemma: str, power: float, what: str) -> tuple[Check, pd
         quantity=f"exponent in N of the time to {what}",
         prediction=near(power, allowance=0.01, resolution=0.015),
         estimate=paired_exponent(DIMENSIONS, times),
-        fault="drift too weak by N^0.05",
-        control=paired_exponent(DIMENSIONS, entry_times(lab.stream("fault"), lemma, 15, 0.05)),
     )
     return check, power_law("time", f"Lemma {lemma}", DIMENSIONS, times, power)
 

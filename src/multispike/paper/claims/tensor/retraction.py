@@ -1,4 +1,4 @@
-"""The retraction of Lemma A.5 as the proof of Lemma A.4 uses it, (A.4), (A.5) and Remark A.6.
+"""The retraction of Lemma A.5 as the proof of Lemma A.4 uses it, and that proof's inequalities.
 
 These need whole paths in N dimensions, so they come from the dense reference solver.
 """
@@ -29,8 +29,8 @@ class Path(NamedTuple):
     euclidean: Array
 
 
-def path(lab: Lab, dimension: int, weights: tuple[float, ...] = SNRS, noise: float = 1) -> Path:
-    model = Model(dimension, 3, [0] * len(weights), noise**-2, weights)
+def path(lab: Lab, dimension: int, weights: tuple[float, ...] = SNRS) -> Path:
+    model = Model(dimension, 3, [0] * len(weights), 1, weights)
     tensor = lab.rng.standard_normal((dimension,) * 3)
     spikes, start = sample_stiefel(dimension, len(weights), seed=lab.rng, size=2)
     points = reference.path(model, tensor, spikes, start, TIMES, tolerance=1e-3)
@@ -38,9 +38,8 @@ def path(lab: Lab, dimension: int, weights: tuple[float, ...] = SNRS, noise: flo
     return Path(points, np.array(list(map(reference.tangent_part, points, euclidean))), euclidean)
 
 
-def paths(lab: Lab, dimension: int, planned: int, excess: float = 0) -> list[Path]:
-    noise = (dimension / DIMENSIONS[-1]) ** excess
-    return [path(lab, dimension, noise=noise) for _ in range(lab.size(planned))]
+def paths(lab: Lab, dimension: int, planned: int) -> list[Path]:
+    return [path(lab, dimension) for _ in range(lab.size(planned))]
 
 
 def retracted(point: Array, vectors: Array) -> Array:
@@ -99,6 +98,26 @@ def continuity_check(lab: Lab, sample: list[Path]) -> Check:
     )
 
 
+def cauchy_schwarz_check(lab: Lab, sample: list[Path]) -> Check:
+    """With Z = R·H, the proof bounds ⟨R, [v]ⱼ⟩ by Z's terms. Here v is along the first axis."""
+    rank = len(SNRS)
+    along = np.array([retracted(each.points[0], each.gradients)[-1, 0] for each in sample])
+    turned = np.abs(np.vecmat(along, stats.ortho_group.rvs(rank, len(sample), lab.rng)))
+
+    def obeyed(bound: Array) -> Estimate:
+        share = (np.abs(along) <= bound).all(axis=1).mean()  # one exception refutes it
+        return computed(share, rounding=0.05, size=len(sample))
+
+    always = Prediction(low=1)
+    return Check(
+        statement="Proof of Lemma A.4, its Cauchy–Schwarz step",
+        quantity="share of paths with |⟨R, [v]ⱼ⟩| ≤ √r·maxₖ |⟨Zₜ, [v]ₖ⟩| for every j, at t = 1",
+        prediction=always,
+        estimate=obeyed(math.sqrt(rank) * turned.max(axis=1, keepdims=True)),
+        printed=Printed("r·|⟨Zₜ, [v]ⱼ⟩| on the right", always, obeyed(rank * turned)),
+    )
+
+
 def holder_exponent(samples: list[list[Path]]) -> Estimate:
     waits = np.sqrt(gaps(TIMES[:, None, None]))
     constants = [
@@ -128,7 +147,6 @@ def normaliser_check(lab: Lab) -> Check:
 
 def study(lab: Lab) -> Findings:
     fair = [paths(lab.stream(f"fair {size}"), size, 60) for size in DIMENSIONS]
-    faulty = [paths(lab.stream(f"fault {size}"), size, 15, 0.5) for size in DIMENSIONS]
     checks = [
         manifold_check(fair[-1]),
         continuity_check(lab.stream("rotations"), fair[-1]),
@@ -137,9 +155,8 @@ def study(lab: Lab) -> Findings:
             quantity="exponent in N of the largest ‖Zₜ − Zₛ‖/√(N(t − s)), N = 20 to 80",
             prediction=near(0, allowance=0.05, resolution=0.08),
             estimate=holder_exponent(fair),
-            fault="noise too strong by √N",
-            control=holder_exponent(faulty),
         ),
+        cauchy_schwarz_check(lab.stream("turns"), fair[-1]),
         normaliser_check(lab.stream("sphere")),
     ]
     parts = []

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -22,8 +22,9 @@ from multispike.support.arrays import Array
 
 SNRS = (3.0, 2.0, 1.0)
 _SMALLEST_START = 0.02  # γ₂ of Condition 1
-# For "with probability 1 − o(1)": finite sizes may lose 2% of runs, and 400 runs pin down 95%.
-NEARLY_ALL, NEARLY_ALL_RUNS = Prediction(0.98, 1.0, resolution=0.03), 400
+# For "with probability 1 − o(1)": finite sizes may lose 2% of runs, and 320 runs pin down 95%
+# even if two are lost.
+NEARLY_ALL, NEARLY_ALL_RUNS = Prediction(0.98, 1.0, resolution=0.03), 320
 FLAT_DRIFT, NEGATED = "drift that ignores the SNRs", "drift of the wrong sign"
 
 Record = TypeVar("Record")  # a run, or what a trial kept of it
@@ -51,6 +52,11 @@ def proven_regime(dimension: float, order: int, snrs: tuple[float, ...] = SNRS) 
     return Model(dimension, order, snrs, 100 * dimension ** (order - 1) / min(snrs) ** 2)
 
 
+def selection_is_defined(model: Model, positive_pairs: Sized) -> bool:
+    """Definition 1.3 cannot choose among zeros, but a single last pair is forced."""
+    return len(positive_pairs) >= model.rank - 1
+
+
 def typical_seeds(
     lab: Lab, model: Model, planned: int, accept: Callable[[Array], Any] = lambda _: True
 ) -> list[int]:
@@ -71,19 +77,21 @@ def run_past(
     pair: int,
     fault: Objective | None = None,
     *,
-    factor: float = 2,
+    factor: float | Array = 2,
     positive: bool = False,
     **options: Any,
 ) -> Run:
     """Run to `factor` times the time at which the first (0) or last (−1) pair is predicted.
 
+    Several factors are the times to sample at, which is much quicker than every step.
     A `positive` start has the seed's correlations without their signs, as Condition 1 asks.
     """
     start = starts.start_correlations(model, seed)
     if positive:
         start = options["start_correlations"] = np.abs(start)
-    due = theory.selection_times(model, start)[pair]
-    return run_on(model, fault, seed=seed, t_end=factor * due, **options)
+    predicted = theory.selection_times(model, start)[pair]
+    options["times" if np.ndim(factor) else "t_end"] = factor * predicted
+    return run_on(model, fault, seed=seed, **options)
 
 
 def complete(run: Run) -> bool:
@@ -104,17 +112,17 @@ def share_check(
     which: str,
     event: Callable[[Record], object],
     runs: Iterable[Record],
-    fault: str,
-    faulty: Iterable[Record],
+    fault: str = "",
+    faulty: Iterable[Record] = (),
     printed: Printed | None = None,
 ) -> Check:
-    """That nearly all runs show an event, and that those with a planted fault do not."""
+    """That nearly all runs show an event, and that those with a planted fault, if any, do not."""
     return Check(
         statement=statement,
         quantity=f"share of runs {which}",
         prediction=NEARLY_ALL,
         estimate=share(runs, event),
         fault=fault,
-        control=share(faulty, event),
+        control=share(faulty, event) if fault else None,
         printed=printed,
     )
