@@ -30,11 +30,13 @@ def test_the_published_list_has_a_failing_row_for_every_fault():
 
 def test_only_a_row_that_held_can_flip():
     def table(*verdicts):
-        return pd.DataFrame({"verdict": verdicts, "estimate": 0.0})
+        return pd.DataFrame(
+            {"study": "s", "statement": "t", "quantity": [*"abcde"], "verdict": verdicts}
+        )
 
     sound = table("holds", "holds as corrected", "holds", "fails", "inconclusive")
     faulty = table("fails", "inconclusive", "holds", "fails", "fails")
-    assert faults.flipped(sound, faulty)["index"].tolist() == [0, 1]
+    assert faults.flipped(sound, faulty).quantity.tolist() == ["a", "b"]
 
 
 @pytest.fixture

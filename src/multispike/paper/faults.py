@@ -77,20 +77,20 @@ def rows_of(package: Path, studies: Sequence[str], seed: int) -> pd.DataFrame:
         if subprocess.run(command, cwd=folder, env=environment, check=False).returncode:
             raise click.ClickException(f"one of {', '.join(studies)} stopped with the error above")
         tables = [load_tables(Path(folder, f"{name}.npz"))["claims"] for name in studies]
-    return pd.concat(tables).set_index(_ROW, verify_integrity=True)
+    return pd.concat(tables)
 
 
 def flipped(sound: pd.DataFrame, faulty: pd.DataFrame) -> pd.DataFrame:
     """The rows that held and no longer do, with their sound estimate beside the faulty one."""
-    rows = faulty.join(sound[["verdict", "estimate"]], rsuffix="_sound")
+    rows = faulty.merge(sound, on=_ROW, suffixes=("", "_sound"), validate="one_to_one")
     held, holds = (
         rows[name].str.startswith(Verdict.HOLDS) for name in ("verdict_sound", "verdict")
     )
-    return rows[held & ~holds].reset_index()
+    return rows[held & ~holds]
 
 
 def section(fault: Fault, rows: pd.DataFrame, tried: pd.DataFrame) -> str:
-    studies = ", ".join(f"`{name}`" for name in tried.index.unique("study"))
+    studies = ", ".join(f"`{name}`" for name in tried.study.unique())
     link = f"[{fault.file}](../src/multispike/{fault.file})"
     table = pd.DataFrame(
         {
