@@ -6,9 +6,10 @@ lazy.completion:
       question: Can the simulator be trusted?
       caption: >-
         A lazy path against a tight solve on its completed tensor, at N = M = 60, p = 3 and r = 3.
-        The largest error in the correlations falls with the noise tolerance.
+        The largest error in the correlations falls with the noise tolerance (95% intervals). The
+        planted fault makes the lazy gradients 5% too large.
       panels:
-        error: {xlabel: 'noise tolerance $\epsilon$', ylabel: 'mean of $\log_{10}$ error', xscale: log, legend: lower right}
+        error: {xlabel: 'noise tolerance $\epsilon$', ylabel: 'mean of $\log_{10}$ error', xscale: log, legend: center left}
 
 lazy.law:
   seconds: 28
@@ -20,7 +21,7 @@ lazy.law:
         The law of the risk at t = 1 under lazy noise, against an independent dense solver. At
         N = 5 the explored subspace fills the whole space.
       panels:
-        p3_n5: {<<: &risk {xlabel: risk $R/N$, legend: false}, title: "$p$ = 3, $N$ = 5", ylabel: distribution function, legend: outside}
+        p3_n5: {<<: &risk {xlabel: risk $R/N$, ylim: [0, 1], legend: false}, title: "$p$ = 3, $N$ = 5", ylabel: distribution function, legend: outside}
         p2_n60: {<<: *risk, title: "$p$ = 2, $N$ = 60"}
         p3_n30: {<<: *risk, title: "$p$ = 3, $N$ = 30", ylabel: distribution function}
         p4_n12: {<<: *risk, title: "$p$ = 4, $N$ = 12"}
@@ -50,4 +51,4 @@ lazy.stored_against_lazy:
         The second panel counts the pairs that are recovered but not predicted, or the reverse.
       panels:
         count: {xlabel: spikes recovered, ylabel: share of runs, xticks: [0, 1, 2, 3, 4], xticklabels: [0, 1, 2, 3, undecided], ylim: [0, 1], legend: false}
-        departures: {xlabel: pairs that depart from the greedy selection, ylabel: distribution function, legend: lower right}
+        departures: {xlabel: pairs that depart from the greedy selection, ylabel: distribution function, ylim: [0, 1], legend: lower right}

@@ -22,7 +22,7 @@ tensor.concentration:
       panels:
         tail: {title: Lemma A.1, xlabel: $t$, ylabel: '$P(\sqrt{N}\,|m| > t)$', yscale: log}
         ball: {title: Lemma A.2, xlabel: $t$, ylabel: '$P(\sqrt{N}\,|m| < t)$', xscale: log, yscale: log}
-        one: {title: Condition 1, xlabel: 'lower limit $\gamma_2$', ylabel: probability, xscale: log, legend: center left}
+        one: {title: Condition 1, xlabel: 'lower limit $\gamma_2$', ylabel: probability, xscale: log, ylim: [0, 1], legend: center left}
         two: {title: "Lemma A.3, Condition 2", xlabel: relative width $t$, ylabel: probability of a near-tie, xscale: log, yscale: log}
 
 tensor.gaussian_matrices:
@@ -75,8 +75,8 @@ tensor.invariance:
         sample, the end point at N = 12 is still uniform. The planted fault adds -5 to one entry.
         (b) The gradient's norm rises on some paths, but on fewer as N grows (95% intervals).
       panels:
-        law: {title: Lemma A.5, xlabel: $x$, ylabel: '$P(\sqrt{N}\,m_{11} \leq x)$'}
-        gradient: {title: Proof of Lemma A.4, xlabel: dimension $N$, ylabel: 'share where $\|\nabla H_0\|$ never rises', xscale: log, ylim: [0, 1]}
+        law: {title: Lemma A.5, xlabel: $x$, ylabel: '$P(\sqrt{N}\,m_{11} \leq x)$', ylim: [0, 1]}
+        gradient: {title: Proof of Lemma A.4, xlabel: dimension $N$, ylabel: 'share where $\|\nabla H_0\|$ never rises', xscale: log, legend: lower right, ylim: [0, 1]}
 
 tensor.retraction:
   figures:
@@ -152,7 +152,7 @@ tensor.separation:
       question: Which spikes are found, and when?
       caption: >-
         (a) Separated SNRs give the identity permutation, but at odd p only from a positive diagonal.
-        (b) The runs that are short of a spike at twice the last predicted time.
+        (b) The runs that are short of a spike at twice the last predicted time. Intervals are 95%.
       panels:
         identity: {<<: &ratio {xlabel: '$\lambda_i/\lambda_{i+1}$', xscale: log, ylim: [0, 1]}, title: Remark 2.8, ylabel: share of identity permutations, legend: outside}
         undecided: {<<: *ratio, title: Undecided, ylabel: share of runs, legend: false}

@@ -64,7 +64,7 @@ def study(lab: Lab) -> Findings:
         ),
     ]
     figure = stacked(
-        band("error", "lazy noise", TOLERANCES, [mean(np.log10(each)) for each in good]),
-        band("error", "planted fault", TOLERANCES, [mean(np.log10(each)) for each in bad]),
+        band("error", "lazy noise", TOLERANCES, [mean(np.log10(each), 0.05) for each in good]),
+        band("error", "planted fault", TOLERANCES, [mean(np.log10(each), 0.05) for each in bad]),
     )
     return Findings(checks, {"lazy_completion": figure})

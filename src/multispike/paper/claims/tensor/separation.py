@@ -102,7 +102,7 @@ def figure(tables: Tables) -> pd.DataFrame:
     for name in LADDERS:
         ladder = [tables[f"ladders/{name} {ratio}"] for ratio in RATIOS]
         parts += [
-            band(panel, name, RATIOS, [proportion(runs[panel]) for runs in ladder])
+            band(panel, f"band: {name}", RATIOS, [proportion(runs[panel], 0.05) for runs in ladder])
             for panel in ("identity", "undecided")
         ]
     return stacked(*parts)
