@@ -143,7 +143,7 @@ def gpus_of(wildcards):
 def flow_threads(wildcards):
     """Only a stored tensor uses threads. Local jobs that could run at once share the cores, so
     that every card has a job, and no run waits for all the cores to fall idle."""
-    if job(wildcards).settings["options"]["noise"] != "stored":
+    if not job(wildcards).holds_tensor:
         return 1
     at_once = (local_cards() or 1) if job(wildcards).gpus else len(PLAN.runs)
     return 8 if IS_SUBMITTED_JOB else max(1, min(8, (workflow.cores or 1) // at_once))

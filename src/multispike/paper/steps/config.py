@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from multispike.noise.kinds import KINDS
 from multispike.simulation.grid import MODEL_KEYS, Point, grid, require_few_runs, seeds_of
 from multispike.simulation.options import DECLARED, STARTS
 from multispike.support.validation import number_within, one_of, whole_number
@@ -109,9 +110,10 @@ def _section(
 
 def _points(entry: Any, own_keys: Collection[str]) -> tuple[Point, ...]:
     _check_keys(entry, (*MODEL_KEYS, *DECLARED, *own_keys))
-    if "given" in str(entry.get("noise")):
+    points = grid({key: value for key, value in entry.items() if key not in own_keys})
+    if any(KINDS[each.options.noise].supplied for each in points):
         raise ValueError("a tensor of your own can be given from Python only")
-    return grid({key: value for key, value in entry.items() if key not in own_keys})
+    return points
 
 
 def _single_run(entry: Any, master_seed: int) -> SingleRun:

@@ -13,6 +13,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from multispike.noise.kinds import KINDS
 from multispike.paper.steps.config import PAPER_RUNS, Config, Sweep
 from multispike.paper.steps.digests import code_digest, key_of
 from multispike.simulation.grid import Point
@@ -33,10 +34,14 @@ class Job:
     seconds: float = 0
 
     @property
+    def holds_tensor(self) -> bool:
+        return "options" in self.settings and KINDS[self.settings["options"]["noise"]].whole
+
+    @property
     def gpus(self) -> int:
-        options, model = self.settings.get("options", {}), self.settings.get("model", {})
-        if options.get("noise") != "stored":
+        if not self.holds_tensor:
             return 0
+        options, model = self.settings["options"], self.settings["model"]
         possible = options["device"] == "gpu" or find_spec("cupy") is not None
         return int(possible and wants_gpu(model["dimension"], model["order"], options["device"]))
 
