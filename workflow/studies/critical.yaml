@@ -27,7 +27,7 @@ tensor.critical_limit:
       panels:
         times_3: {<<: &times {xlabel: '$t/\sqrt{M}$', xscale: log, ylim: [-0.03, 1.03], legend: false}, title: "Hitting times, $p$ = 3", ylabel: share arrived}
         times_4: {<<: *times, title: "Hitting times, $p$ = 4"}
-        pairs_3: {<<: &pairs {xlabel: recovered pairs, xticks: [0, 1, 2, 3, 4, 5, 6], xticklabels: [none, "11", "12", "21", "22", "11, 22", "12, 21"], ylim: [0, 0.45], legend: false}, title: "Permutation, $p$ = 3", ylabel: share of runs}
+        pairs_3: {<<: &pairs {xlabel: recovered pairs, xticks: [0, 1, 2, 3, 4, 5, 6], xticklabels: [none, "11", "12", "21", "22", "11, 22", "12, 21"], ylim: [0, 0.3], legend: false}, title: "Permutation, $p$ = 3", ylabel: share of runs}
         pairs_4: {<<: *pairs, title: "Permutation, $p$ = 4"}
 
 tensor.trapping:

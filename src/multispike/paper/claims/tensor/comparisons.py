@@ -27,7 +27,7 @@ from multispike.support.arrays import Array
 STATEMENT = "Beyond Theorem 1.2, the critical limit"
 END = 6  # t/√M
 SOLVER_ERROR = 0.003  # in the limit's shares
-_CONTROL_RUNS = 150  # at each c
+_CONTROL_RUNS = 100  # at each c
 _KEPT = (
     "seed",
     "outcome",

@@ -52,7 +52,7 @@ def lost(lab: Lab, model: Model, planned: int, noise: float = 1) -> Trials:
 def waits_in_the_limit(lab: Lab, model: Model) -> Array:
     """Each draw's noise time until it has every spike, as a column."""
     end = NOISE_TIMES[-1] * _unit(model)
-    table = critical_limit(model, lab.size(8000), t_end=end, seed=lab.seed())
+    table = critical_limit(model, lab.size(4000), t_end=end, seed=lab.seed())
     last = table.filter(like="hitting_time").max(axis=1) / _unit(model)
     return np.where(table.all_found, last, math.inf)[:, None]
 
