@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multispike.kernels.compiler import kernel, roomy_kernel
+from multispike.kernels.compiler import Fields, allocating_kernel, inline, kernel
 from multispike.kernels.geometry import (
     Terms,
     correlation,
@@ -78,18 +78,18 @@ class Walk(NamedTuple):
     fineness: float  # multiplies every length
 
 
-@kernel
+@inline
 def fill_sum(out: Array, base: Array, scale: float, rows: Array) -> None:
     for at in range(0, out.size, LANES):
         store(out, at, fma(splat(scale), load(rows, at), load(base, at)))
 
 
-@kernel
+@inline
 def copy(out: Array, rows: Array) -> None:
     fill_sum(out, rows, 0.0, rows)
 
 
-@kernel
+@inline
 def share_out(out: Array, rows: Array, columns: Array, walk: Walk) -> None:
     """out = rows − S @ columns, where estimators j and k split the symmetric `small` as bⱼ : bₖ.
 
@@ -102,13 +102,13 @@ def share_out(out: Array, rows: Array, columns: Array, walk: Walk) -> None:
     fill_mixed(out, rows, small, columns)
 
 
-@kernel
+@inline
 def project(rows: Array, columns: Array, walk: Walk) -> None:
     fill_symmetric(walk.small, columns, rows, 2.0)
     share_out(rows, rows, columns, walk)
 
 
-@kernel
+@inline
 def retract(columns: Array, walk: Walk) -> None:
     """Newton–Schulz steps to the nearest orthonormal rows."""
     small, trial, error = walk.small, walk.work[_TRIAL], 1.0
@@ -123,7 +123,7 @@ def retract(columns: Array, walk: Walk) -> None:
         copy(columns, trial)
 
 
-@kernel
+@inline
 def drift(columns: Array, age: float, length: float, walk: Walk, terms: Terms) -> None:
     """One classical Runge–Kutta step of the flow, under the held gradient."""
     work = walk.work
@@ -141,7 +141,7 @@ def drift(columns: Array, age: float, length: float, walk: Walk, terms: Terms) -
     copy(columns, total)
 
 
-@kernel
+@inline
 def kick(columns: Array, normals: Array, length: float, walk: Walk) -> None:
     """Brownian motion. Its size makes correlations shrink by exp(−T·length) at large N."""
     move, size = walk.work[_MOVE], len(columns)
@@ -155,7 +155,7 @@ def kick(columns: Array, normals: Array, length: float, walk: Walk) -> None:
     retract(columns, walk)
 
 
-@kernel
+@inline
 def turn_back(columns: Array, known: int) -> None:
     """Givens rotations of the other axes, after which estimator j reaches only j + 1 of them."""
     size = len(columns)
@@ -185,13 +185,13 @@ def substep(
     turn_back(columns, walk.clock[0].known)
 
 
-@kernel
+@inline
 def fastest_rate(j: int, length: float, walk: Walk, terms: Terms) -> float:
     """Of estimator j, wherever the noise and the heat may take it within this time."""
     work, heat = walk.work, walk.temperature
+    rate = abs(walk.each[PULL, j]) + walk.each[EDGE, j]
     # At small N the kick's size is right to first order only.
-    rate = abs(walk.each[PULL, j]) + 4 * walk.each[EDGE, j]
-    rate += 4 * heat * (1 + 5 * len(walk.small) / walk.dimension)
+    rate += 2 * heat * (1 + 10 * len(walk.small) / walk.dimension)
     spread = 2 * math.sqrt(2 * heat * length / walk.dimension)
     for i in range(len(terms.couplings)):
         push = terms.noise_weights[j] * correlation(work[GRADIENT], terms, i, j)
@@ -200,18 +200,34 @@ def fastest_rate(j: int, length: float, walk: Walk, terms: Terms) -> float:
     return rate
 
 
-@kernel
+@inline
 def has_stayed(j: int, stay: float, depth: float, walk: Walk) -> bool:
     each = walk.each
     return each[STAY, j] > stay and each[PULL, j] > depth * (each[EDGE, j] + walk.temperature)
 
 
-@kernel
+@inline
 def is_held(j: int, walk: Walk) -> bool:
     return has_stayed(j, _SETTLED, _HOLDING, walk)
 
 
 @kernel
+def age_limits(j: int, walk: Walk, terms: Terms) -> tuple[float, float]:
+    """For a moving estimator, the oldest gradient, and the most for its age times the way since."""
+    clock, edge, (oldest, lag) = walk.clock[0], walk.each[EDGE, j], _LOST_LIMITS
+    macroscopic = larger(0.01, smaller(4 / math.sqrt(walk.dimension), 0.3))
+    for i in range(len(terms.couplings) if walk.each[STAY, j] <= _SETTLED else 0):
+        size, coupling = abs(correlation(walk.work[NOW], terms, i, j)), abs(terms.couplings[i, j])
+        if size > macroscopic and coupling:
+            # A transition magnifies an earlier error by its own rate over the earlier one.
+            slowness = larger(power(size, terms.order - 2), edge / coupling)
+            oldest = smaller(oldest, _MACROSCOPIC_LIMITS[0] * math.sqrt(slowness))
+            lag = _MACROSCOPIC_LIMITS[1]
+    oldest, lag = oldest * walk.fineness / edge, lag * walk.fineness * walk.fineness / edge
+    return smaller(oldest, _FIRST_SHARE * oldest + larger(clock.time - clock.age, 0.0)), lag
+
+
+@inline
 def plan(walk: Walk, terms: Terms) -> float:
     """Set the mobilities, and return the next length. Were a kick to shorten its own substep, the
     law would be biased, so both follow from the past alone."""
@@ -223,6 +239,9 @@ def plan(walk: Walk, terms: Terms) -> float:
             own += walk.fineness * _RESTING_SHARE * (each[STAY, j] - _RESTED) / each[PULL, j]
         else:
             own = smaller(own, length)
+            if not is_held(j, walk):
+                oldest = age_limits(j, walk, terms)[0]
+                own = smaller(own, larger(oldest / 8, oldest - walk.clock[0].age))
             while own * fastest_rate(j, own, walk, terms) > 1.5 * pace:
                 own /= 2
         length = smaller(length, own)
@@ -250,42 +269,27 @@ def note_stays(length: float, walk: Walk, terms: Terms) -> None:
                 walk.marks[i, j] = correlation(columns, terms, i, j)
 
 
-@kernel
-def age_limits(j: int, walk: Walk, terms: Terms) -> tuple[float, float]:
-    """A transition magnifies an earlier error by the ratio of its own rate to the earlier one."""
-    longest, lag = _LOST_LIMITS
-    macroscopic = larger(0.01, smaller(4 / math.sqrt(walk.dimension), 0.3))
-    for i in range(len(terms.couplings) if walk.each[STAY, j] <= _SETTLED else 0):
-        size, coupling = abs(correlation(walk.work[NOW], terms, i, j)), abs(terms.couplings[i, j])
-        if size > macroscopic and coupling:
-            slowness = larger(power(size, terms.order - 2), walk.each[EDGE, j] / coupling)
-            longest = smaller(longest, _MACROSCOPIC_LIMITS[0] * math.sqrt(slowness))
-            lag = _MACROSCOPIC_LIMITS[1]
-    return longest, lag
-
-
-@kernel
+@inline
 def is_stale(j: int, walk: Walk, terms: Terms) -> bool:
     """Whether estimator j needs a new gradient."""
-    clock, edge, pull = walk.clock[0], walk.each[EDGE, j], walk.each[PULL, j]
-    if not edge:
+    clock, pull, stay = walk.clock[0], walk.each[PULL, j], walk.each[STAY, j]
+    if not walk.each[EDGE, j]:
         return False
-    age, stay = clock.age / walk.fineness, walk.each[STAY, j]
+    relaxations = clock.age * pull / walk.fineness
     squared = larger(2 - 2 * dot(walk.work[NOW], j, walk.work[_POINT], j), 0.0)
     # The gradient places an estimator within its well. Heat alone moves it by √(2T/pull).
-    if age * pull > 1 and squared > 1e-5 + 6 * walk.temperature / pull:
+    if relaxations > 1 and squared > 1e-5 + 6 * walk.temperature / pull:
         return True
     if is_held(j, walk):
-        return stay < smaller(2 * age * pull, _CONVERGED)
-    longest, lag = age_limits(j, walk, terms)
-    so_far = edge * (clock.time - clock.age) / walk.fineness
-    too_old = age * edge > smaller(longest, _FIRST_SHARE * longest + so_far)
-    return too_old or age * edge * math.sqrt(squared) > lag * walk.fineness
+        return stay < smaller(2 * relaxations, _CONVERGED)
+    oldest, lag = age_limits(j, walk, terms)
+    return clock.age > 0.99 * oldest or clock.age * math.sqrt(squared) > lag
 
 
 @kernel
-def hold(known: int, walk: Walk) -> None:
+def hold(known: int, state: Fields) -> None:
     """Begin a step, given the columns, the gradient and, as its slope, its change in the last."""
+    walk = Walk(*state)
     work, clock = walk.work, walk.clock[0]
     for j in range(work.shape[1]):
         # In a well, the change is the heat's flicker, which says nothing of the next.
@@ -296,14 +300,15 @@ def hold(known: int, walk: Walk) -> None:
     clock.known, clock.reach, clock.age = known, 2 * clock.age, 0.0
 
 
-@roomy_kernel
-def wander(walk: Walk, terms: Terms, until: float, rng: np.random.Generator) -> bool:
+@allocating_kernel
+def wander(state: Fields, objective: Fields, until: float, rng: np.random.Generator) -> bool:
     """Take substeps until the gradient is stale, which is returned, or there is something to see.
 
     Where it pauses has no effect on the path.
     """
+    walk, terms = Walk(*state), Terms(*objective)
     work, clock = walk.work, walk.clock[0]
-    columns, size, last = work[NOW], work.shape[1], clock.substeps + clock.substeps // _PAUSES + 16
+    columns, size, last = work[NOW], work.shape[1], clock.substeps + clock.substeps // _PAUSES + 32
     clock.covered = 0.0
     fill_correlations(walk.shown, columns, terms)
     while True:
@@ -323,7 +328,7 @@ def wander(walk: Walk, terms: Terms, until: float, rng: np.random.Generator) -> 
             return stale
 
 
-@roomy_kernel
+@allocating_kernel
 def partway(share: float, walk: Walk, terms: Terms, rng: np.random.Generator) -> Array:
     """The columns after this share of the last substep, with its kick cut by a Brownian bridge."""
     work, clock = walk.work, walk.clock[0]

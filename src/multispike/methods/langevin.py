@@ -65,13 +65,13 @@ class LangevinStepper(Stepper):
         note_sides(walk.above, self.columns, self._terms, course.threshold)
 
     def step(self, until: float) -> None:
-        self.stride(until, 1, 0.0)
+        self.take_steps(until, 1, 0.0)
 
-    def stride(self, until: float, most: int, leap: float) -> tuple[int, float]:
+    def take_steps(self, until: float, most: int, leap: float) -> tuple[int, float]:
         if self._renewed:
             self._hold_gradient()
         walk = self._walk
-        self._renewed = langevin.wander(walk, self._terms, float(until), self.rng)
+        self._renewed = langevin.wander(walk[:], self._terms[:], float(until), self.rng)
         self.time, self.length, covered, *_, self.substeps = walk.clock.item()
         if self.substeps > MOST_SUBSTEPS:
             raise SolverError(
@@ -117,7 +117,7 @@ class LangevinStepper(Stepper):
         self._frame = frame = Frame(noise.dimension - rank)
         along = frame.extend(given) * scales[: len(given)]
         local[:, rank : rank + frame.size] = along[:, : frame.size]
-        langevin.hold(rank + frame.size, self._walk)
+        langevin.hold(rank + frame.size, self._walk[:])
         frame.extend(kicks)
 
     def _lifted(self, local: Array) -> Array:
