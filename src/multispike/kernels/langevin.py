@@ -57,10 +57,9 @@ _RESTING_SHARE = 0.01  # of its further stay: the longest substep that a resting
 _WELL_RADIUS = 0.02  # in m, beside the thermal spread
 # Limits on a gradient's age times the edge, and on that times the distance moved. The first pair
 # serves where only the law matters, and the slope is stable up to 0.5. The second is for a
-# correlation that stands out of the noise. benchmarks/langevin.py measures the errors of both.
+# macroscopic correlation. benchmarks/langevin.py measures the errors of both.
 _LOST_LIMITS, _MACROSCOPIC_LIMITS = (0.35, 0.12), (0.04, 0.007)
 _FIRST_SHARE = 0.15  # of the longest age, for the first gradient, which has no slope
-_VISIBLE_MOVE = 0.05  # in m; pausing there lets plots show a transition
 _PAUSES = 32  # for each e-fold of the substeps
 
 
@@ -75,6 +74,8 @@ class Walk(NamedTuple):
     temperature: float
     dimension: int
     threshold: float
+    macroscopic: float  # a correlation above this stands out of the noise
+    visible_move: float  # of such a correlation, after which the walk pauses
     fineness: float  # multiplies every length
 
 
@@ -215,10 +216,9 @@ def is_held(j: int, walk: Walk) -> bool:
 def age_limits(j: int, walk: Walk, terms: Terms) -> tuple[float, float]:
     """For a moving estimator, the oldest gradient, and the most for its age times the way since."""
     clock, edge, (oldest, lag) = walk.clock[0], walk.each[EDGE, j], _LOST_LIMITS
-    macroscopic = larger(0.01, smaller(4 / math.sqrt(walk.dimension), 0.3))
     for i in range(len(terms.couplings) if walk.each[STAY, j] <= _SETTLED else 0):
         size, coupling = abs(correlation(walk.work[NOW], terms, i, j)), abs(terms.couplings[i, j])
-        if size > macroscopic and coupling:
+        if size > walk.macroscopic and coupling:
             # A transition magnifies an earlier error by its own rate over the earlier one.
             slowness = larger(power(size, terms.order - 2), edge / coupling)
             oldest = smaller(oldest, _MACROSCOPIC_LIMITS[0] * math.sqrt(slowness))
@@ -323,7 +323,9 @@ def wander(state: Fields, objective: Fields, until: float, rng: np.random.Genera
         for j in range(size):
             stale = stale or is_stale(j, walk, terms)
             for i in range(len(terms.couplings)):
-                pause |= abs(correlation(columns, terms, i, j) - walk.shown[i, j]) > _VISIBLE_MOVE
+                now = correlation(columns, terms, i, j)
+                moved = abs(now - walk.shown[i, j]) > walk.visible_move
+                pause |= moved and abs(now) > walk.macroscopic
         if stale or pause or not clock.time < until or clock.substeps >= last:
             return stale
 

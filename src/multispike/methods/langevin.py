@@ -18,6 +18,9 @@ MOST_SUBSTEPS = 100_000_000
 _DEFAULT_SUBSTEPS = 2_000_000  # a default run ends undecided here
 _USUAL_TOLERANCE = 1e-6  # a lower one shortens all steps, and the error falls as its square root
 _TINY = 1e-300
+# Pausing after such a move in m lets plots show a transition. No kernel watches a subspace cross
+# the threshold, so where one is to be recovered the driver must look far more often.
+_VISIBLE_MOVE, _WATCHED_MOVE = 0.05, 0.002
 
 
 class LangevinStepper(Stepper):
@@ -29,12 +32,8 @@ class LangevinStepper(Stepper):
     smooth = True
 
     def __init__(self, course: Course, temperature: float) -> None:
-        model, objective, self.noise, self.rng = (
-            course.model,
-            course.objective,
-            course.noise,
-            course.rng,
-        )
+        model, objective = course.model, course.objective
+        self.noise, self.rng = course.noise, course.rng
         (self._rank, size), self._terms = objective.couplings.shape, objective.terms
         self.time, self.length, self.evaluations, self.substeps = 0.0, 0.0, 1, 0
         self.placed = not isinstance(self.noise, NoNoise)
@@ -43,6 +42,8 @@ class LangevinStepper(Stepper):
         edge = math.sqrt(model.order * (model.order - 1) * model.dimension) * self.placed
         each[langevin.EDGE] = edge * np.abs(objective.noise_weights)
         each[langevin.SETTLING] = timescales.settling_rates(model)
+        tied = not each[langevin.SETTLING].all()
+        subspaces = model.order == 2 and (tied or model.spike_overlaps is not None)
         self._walk = walk = Walk(
             # Each estimator has three known axes, and one each for its past, a kick and a bridge.
             work=np.zeros((langevin.LAYERS, size, whole_lanes(self._rank + 6 * size))),
@@ -55,6 +56,8 @@ class LangevinStepper(Stepper):
             temperature=float(temperature),
             dimension=model.dimension,
             threshold=course.threshold,
+            macroscopic=min(max(4 * model.typical_correlation, 0.01), 0.3),
+            visible_move=_WATCHED_MOVE if subspaces else _VISIBLE_MOVE,
             fineness=min(math.sqrt(math.sqrt(course.tolerance / _USUAL_TOLERANCE)), 1.0),
         )
         self.columns = course.fitted(course.start)
