@@ -123,21 +123,22 @@ def small_rows(runs=4000):
     return share_rows("N = 10, two spikes, dense chain", counts, found(dense), runs)
 
 
-def limit_rows(order, snrs, ratio, noise_time, runs):
+def limit_rows(order, snrs, ratio, heat, noise_time, runs):
     model = ms.Model(1e10, order, snrs, ratio * 1e10 ** (order - 2))
-    temperature, end = 0.5 * model.samples**-0.5, noise_time * model.samples**0.5
+    temperature, end = heat * model.samples**-0.5, noise_time * model.samples**0.5
 
     def counts(factor, count):
         method = ms.Langevin(factor * temperature)
         return ms.ensemble(model, count, method=method, t_end=end, workers=1).recovered_count
 
     law = ms.critical_limit(model, 100_000, temperature=temperature, t_end=end)
-    label = f"N = 10¹⁰, p = {order}, r = {len(snrs)}, limit law"
+    label = f"N = 10¹⁰, p = {order}, r = {len(snrs)}, T = {heat}/√M"
     return share_rows(label, counts, law.recovered_count, runs)
 
 
 def shares():
-    rows = [*small_rows(), *limit_rows(3, (1,), 0.1, 5, 6000), *limit_rows(4, (2, 1), 0.01, 2, 4000)]
+    rows = [*small_rows(), *limit_rows(3, (1,), 0.1, 0.5, 5, 6000)]
+    rows += limit_rows(4, (2, 1), 0.02, 4, 1, 4000)  # only so hot do the shares feel the heat
     show("Shares of runs that find spikes", ("Case", "Expected", "Ours less that", "At 2T"), rows)
 
 

@@ -15,7 +15,7 @@ from multispike.noise.protocol import NoNoise
 from multispike.support.arrays import Array
 
 MOST_SUBSTEPS = 100_000_000
-_DEFAULT_SUBSTEPS = 2_000_000  # a default run ends undecided here
+DEFAULT_SUBSTEPS = 2_000_000  # a default run ends undecided here
 _USUAL_TOLERANCE = 1e-6  # a lower one shortens all steps, and the error falls as its square root
 _TINY = 1e-300
 # Pausing after such a move in m lets plots show a transition. No kernel watches a subspace cross
@@ -100,7 +100,7 @@ class LangevinStepper(Stepper):
         return self.noise.observe(columns)
 
     def nearly_spent(self) -> bool:
-        return self.substeps > _DEFAULT_SUBSTEPS or self.noise.nearly_spent()
+        return self.substeps > DEFAULT_SUBSTEPS or self.noise.nearly_spent()
 
     def _hold_gradient(self) -> None:
         """Choose the axes of the next step. The spikes keep theirs, so that tiny correlations keep

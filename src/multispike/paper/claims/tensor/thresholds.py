@@ -1,8 +1,10 @@
 """Section 1.4: the samples that five methods need for one spike, at p = 3.
 
 The rule is the same at every N. A run starts with √N·m ≥ 1/2, and counts if it ends with m ≥ 1/2.
-The flow, Langevin dynamics and SGD get the time √N, the last two in steps of 0.4. Langevin runs at
-T = 1/√M, SGD spreads the M samples evenly over its steps, and power iteration gets 50 iterations.
+The flow, Langevin dynamics and SGD get the time √N. Langevin runs at T = 1/√M, SGD spreads the M
+samples evenly over steps of 0.4, and power iteration gets 50 iterations.
+
+An exponent cannot feel a constant factor, such as a wrong temperature: `threshold_constants` does.
 """
 
 import math
@@ -16,7 +18,6 @@ import pandas as pd
 
 from multispike.methods.catalogue import Langevin, OnlineSGD, PowerIteration
 from multispike.model.spiked import Model
-from multispike.noise.asymptotic import SMALLEST_DIMENSION
 from multispike.paper.claims.estimates import proportion
 from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
@@ -28,15 +29,13 @@ from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.driver import solve
 from multispike.simulation.options import LOOSE
 from multispike.simulation.outcomes import Outcome
+from multispike.simulation.power_law import fitted_law
 from multispike.simulation.problem import prepare
+from multispike.support.arrays import Array
 
 ORDER, THRESHOLD, STEP, ITERATIONS, SMALLEST_START = 3, 0.5, 0.4, 50, 0.5
-_CONTROL_SEEDS = 70
-_FAULT_SHIFT = 1.0  # of the grid's width: how far the fault moves the threshold over the range of N
-
-
-def _steps(model: Model) -> int:
-    return math.ceil(math.sqrt(model.dimension) / STEP)
+_WIDEST = 1e3, 1e6, 1e9, 1e12
+_RESOLUTION = 0.12  # at least the width of each exponent's interval
 
 
 def _outcome(options: Callable[[Model], dict[str, Any]], model: Model, seed: int) -> Outcome:
@@ -56,13 +55,13 @@ def _flow(model: Model) -> dict[str, Any]:
 
 
 def _langevin(model: Model) -> dict[str, Any]:
-    noise = "stored" if model.dimension < SMALLEST_DIMENSION else "asymptotic"
-    method = Langevin(1 / math.sqrt(model.samples), STEP)
-    return {"method": method, "noise": noise, "device": "cpu", "t_end": STEP * _steps(model)}
+    method = Langevin(1 / math.sqrt(model.samples))
+    return {"method": method, "noise": "asymptotic", "t_end": math.sqrt(model.dimension)}
 
 
 def _sgd(model: Model) -> dict[str, Any]:
-    return {"method": OnlineSGD(STEP, model.samples / _steps(model))}
+    steps = math.ceil(math.sqrt(model.dimension) / STEP)
+    return {"method": OnlineSGD(STEP, model.samples / steps)}
 
 
 def _power(model: Model) -> dict[str, Any]:
@@ -82,66 +81,55 @@ class Contender:
     dimensions: tuple[float, ...]
     ratios: tuple[float, float]  # the range of M/N^exponent, which brackets the transition
     seeds: int
-    resolution: float = 0.12  # at least the width of the interval at that many seeds
     points: int = 5  # in the range of ratios
-
-    @property
-    def fault(self) -> float:
-        width, span = (math.log(each[-1] / each[0]) for each in (self.ratios, self.dimensions))
-        return round(_FAULT_SHIFT * width / span, 2)
 
 
 CONTENDERS = {
-    "flow": Contender(
-        "gradient flow", partial(_outcome, _flow), 1, (1e3, 1e6, 1e9, 1e12), (0.005, 1), 80
-    ),
+    "flow": Contender("gradient flow", partial(_outcome, _flow), 1, _WIDEST, (0.005, 1), 80),
     "langevin": Contender(
-        "Langevin dynamics", partial(_outcome, _langevin), 1, (100, 1e3, 3e4), (0.1, 10), 560, 0.3
+        "Langevin dynamics", partial(_outcome, _langevin), 1, _WIDEST, (0.01, 2), 100
     ),
     "sgd": Contender("online SGD", partial(_outcome, _sgd), 1, (1e3, 1e5, 1e7, 1e9), (0.05, 2), 80),
-    "power": Contender(
-        "power iteration", partial(_outcome, _power), 1, (1e3, 1e6, 1e9, 1e12), (0.015, 0.06), 50
-    ),
+    "power": Contender("power iteration", partial(_outcome, _power), 1, _WIDEST, (0.015, 0.06), 50),
     "unfolding": Contender(
         "unfolding", _unfolding, 0.5, (1e2, 1e3, 1e4, 1e6), (0.6, 2.4), 100, points=13
     ),
 }
 
 
-def _grid(lab: Lab, contender: Contender, planned: int, fault: float = 0.0) -> Trials:
-    """With a `fault`, the runs get N^(−fault) times the samples that they are credited with."""
-
+def _grid(lab: Lab, contender: Contender) -> Trials:
     def row(model: Model, seed: int, **point: float) -> dict[str, Any]:
         outcome = contender.outcome(model, seed)
         found, undecided = outcome is Outcome.RECOVERED, outcome is Outcome.UNDECIDED
         return point | {"seed": seed, "found": found, "undecided": undecided}
 
-    dimensions = contender.dimensions
-    middle, widest = math.sqrt(dimensions[0] * dimensions[-1]), Model(1e12, ORDER, (1,), 1)
+    widest = Model(_WIDEST[-1], ORDER, (1,), 1)
     seeds = typical_seeds(
-        lab, widest, planned, lambda m: m >= SMALLEST_START * widest.typical_correlation
+        lab, widest, contender.seeds, lambda m: m >= SMALLEST_START * widest.typical_correlation
     )
-    for dimension in dimensions:
+    for dimension in contender.dimensions:
         for ratio in np.geomspace(*contender.ratios, contender.points):
             samples = ratio * dimension**contender.exponent
-            model = Model(dimension, ORDER, (1,), samples * (dimension / middle) ** -fault)
+            model = Model(dimension, ORDER, (1,), samples)
             for seed in seeds:
                 yield partial(row, model, seed, dimension=dimension, ratio=ratio, samples=samples)
 
 
 def trials(lab: Lab) -> dict[str, Trials]:
-    return {
-        name: _grid(lab.stream(name), each, planned, fault)
-        for key, each in CONTENDERS.items()
-        for name, planned, fault in (
-            (key, each.seeds, 0.0),
-            (f"{key} fault", min(each.seeds, _CONTROL_SEEDS), each.fault),
-        )
-    }
+    return {key: _grid(lab.stream(key), each) for key, each in CONTENDERS.items()}
+
+
+def _thresholds(runs: pd.DataFrame) -> Array:
+    """log₁₀ of the M at which half of the runs recover, for each N. A grid that does not bracket
+    the transition measures nothing."""
+    try:
+        return np.log10(fitted_law(runs, "found").thresholds.to_numpy())
+    except ValueError:
+        return np.full(runs.dimension.nunique(), math.nan)
 
 
 def _curves(key: str, contender: Contender, runs: pd.DataFrame) -> list[pd.DataFrame]:
-    parts, halfway = [], []
+    parts = []
     for dimension, each in runs.groupby("dimension"):
         points, name = each.groupby("ratio"), f"$N = 10^{{{math.log10(dimension):.2g}}}$"
         ratios, shares = list(points.groups), [proportion(some, 0.05) for _, some in points.found]
@@ -151,27 +139,21 @@ def _curves(key: str, contender: Contender, runs: pd.DataFrame) -> list[pd.DataF
                 key, f"guide: undecided, {name}", ratios, points.undecided.mean(), tolerance=0.05
             ),
         ]
-        rising = np.maximum.accumulate(points.found.mean())
-        halfway.append(np.interp(0.5, rising, np.log10(points.samples.first())))
-    return [
-        *parts,
-        curve("map", f"steps: {contender.name}", contender.dimensions, halfway, tolerance=0.1),
-    ]
+    name = f"steps: {contender.name}"
+    return [*parts, curve("map", name, contender.dimensions, _thresholds(runs), tolerance=0.1)]
 
 
 def study(lab: Lab) -> Findings:
     tables, checks, parts, rows = lab.run(trials(lab)), [], [], []
     for key, contender in CONTENDERS.items():
-        runs, faulty = tables[key], tables[f"{key} fault"]
+        runs = tables[key]
         alpha, ends = fitted_alpha(runs, "found"), contender.dimensions
         span = f"{ends[0]:g} to {ends[-1]:g}"
         check = Check(
             statement="Section 1.4",
             quantity=f"α in M ~ N^α for {contender.name}, one spike at p = 3, N = {span}",
-            prediction=near(contender.exponent, allowance=0.03, resolution=contender.resolution),
+            prediction=near(contender.exponent, allowance=0.03, resolution=_RESOLUTION),
             estimate=alpha,
-            fault=f"samples thinned by N^(−{contender.fault:g})",
-            control=fitted_alpha(faulty, "found"),
         )
         checks.append(check)
         parts += _curves(key, contender, runs)
