@@ -23,7 +23,7 @@ NOISE_TIME, STEPS, ROUGH_STEPS, EVALUATIONS = 40, 5000, 80, 10_000
 def case(seed):
     """A model and the keywords of a default run."""
     rng = np.random.default_rng([21, seed])
-    method = rng.choice(["flow"] * 4 + ["descent", "power", "chain", "chain", "sgd"])
+    method = rng.choice(["flow"] * 4 + ["descent", "power", "chain", "langevin", "sgd"])
     noise = rng.choice(["none", "none", "lazy", "asymptotic", "stored"])
     order = int(rng.choice([2, 3, 3, 3, 4, 5] if noise in ("none", "stored") else [2, 3, 3]))
     order = max(order, 3) if noise == "asymptotic" else order

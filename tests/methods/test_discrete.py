@@ -149,22 +149,6 @@ def test_descent_and_cold_langevin_tend_to_the_flow_at_first_order(kind):
     np.testing.assert_allclose(np.divide(errors[:-1], errors[1:]), 2, rtol=0.05)
 
 
-@pytest.mark.parametrize(
-    ("order", "snrs", "temperature", "start"),
-    [(2, (1,), 0.3, 0.05), (3, (1,), 0.01, 0.1), (3, (3, 2), 0.5, 0.3), (5, (2,), 0.1, 0.4)],
-)
-def test_the_default_langevin_step_keeps_the_bias_small(order, snrs, temperature, start):
-    """At N = 10¹² a path is its own mean, and a much shorter step stands for the limit."""
-    model = ms.Model(1e12, order, snrs, 1)
-    times = np.linspace(0, 40 / model.couplings.min(), 101)
-    options = {"noise": "none", "start_correlations": start * np.eye(len(snrs)), "times": times}
-    run = ms.simulate(model, method=ms.Langevin(temperature), **options)
-    fine = ms.simulate(model, method=ms.Langevin(temperature, run.method.step / 20), **options)
-    np.testing.assert_array_equal(run.times, times)
-    assert run.outcome == "recovered"
-    assert np.abs(run.correlations - fine.correlations).max() < 0.002
-
-
 def test_a_seed_keeps_its_start_and_its_tensor_across_methods():
     model, methods = general(10, 3), (ms.GradientFlow(), ms.Langevin(1), ms.PowerIteration())
     runs = [ms.simulate(model, seed=7, noise="stored", method=each, t_end=0.01) for each in methods]
@@ -219,7 +203,7 @@ def test_a_long_run_keeps_a_bounded_number_of_samples_and_reports_progress(monke
         (ms.OnlineSGD(0.01, 1e10), {"times": [2]}, "ends at t = 1"),
         (ms.OnlineSGD(0.01, 1e10), {"noise": "stored"}, "cannot use stored"),
         (ms.GradientDescent(0.01), {"t_end": 1e6}, "beyond the limit"),
-        (ms.Langevin(0.1), {"t_end": 100}, "beyond the limit of 1498"),
+        (ms.Langevin(0.1, 0.01), {"t_end": 100}, "beyond the limit of 1498"),
         (ms.GradientFlow(), {"noise": "fresh"}, "cannot use fresh"),
         (ms.Langevin, {}, "an object such as"),
         (ms.Langevin(1), {"step": 0.1}, "to the method itself"),

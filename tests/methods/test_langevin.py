@@ -180,5 +180,5 @@ def test_a_run_that_uses_up_its_substeps_says_so(monkeypatch):
 
 
 def test_an_end_that_is_sure_to_be_out_of_reach_is_refused_at_once():
-    with pytest.raises(ValueError, match="substeps.*end by t ="):
+    with pytest.raises(ValueError, match="substeps.*end well before t ="):
         ms.prepare(ms.Model(100, 3, (1,), 100), method=ms.Langevin(1), t_end=1e12)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from multispike.methods.discrete import DiscreteMethod
-from multispike.methods.limits import langevin_step, require_stable, steps_until
+from multispike.methods.limits import require_stable, steps_until
 from multispike.methods.protocol import Course, Method, Stepper
 from multispike.noise.kinds import KINDS, Absent, Fresh
 from multispike.support.declarations import NumberOrRule, option
@@ -83,10 +83,15 @@ class GradientDescent(_Descent):
 
 @dataclass(frozen=True)
 class Langevin(_Descent):
-    """Gradient descent with Brownian kicks. As η → 0, its stationary law is exp(−R/T)."""
+    """The flow with Brownian motion at the `temperature` T. Its stationary law is exp(−R/T).
+
+    Without a `step` it is that diffusion itself, followed with long steps of its own choosing at
+    any N, and T = 0 is the flow. With one, it is gradient descent with Brownian kicks: the Euler
+    chain. A default run ends by T·t = 100. Both settings may be rules, such as "1/M".
+    """
 
     splits_steps: ClassVar[bool] = True
-    _fewer_steps: ClassVar[str] = 'take a longer step, use noise="stored" or "none"'
+    _fewer_steps: ClassVar[str] = 'leave the step out, or use noise="stored" or "none"'
     temperature: NumberOrRule = option(
         "T, for Langevin dynamics, as 0.1 or '1/M'.", number_within, 0, 1e100
     )
@@ -96,11 +101,42 @@ class Langevin(_Descent):
     def random(self) -> bool:
         return bool(self.temperature)
 
+    @property
+    def _is_chain(self) -> bool:
+        return self.step is not None or not self._is_plain
+
+    def begin(self, course: Course) -> Stepper:
+        if self._is_chain:
+            return super().begin(course)
+        if not self.temperature:
+            return GradientFlow().begin(course)
+        from multispike.methods.langevin import LangevinStepper
+
+        return LangevinStepper(course, self.temperature)
+
     def settled(self, model: Model, noise: str) -> Method:
-        if self.step is not None:
-            return super().settled(model, noise)
-        noisy = KINDS[noise].landscape
-        return replace(self, step=langevin_step(model, self.temperature, noisy=noisy))
+        return super().settled(model, noise) if self._is_chain else self
+
+    def horizon(self, model: Model, noise: str, natural: float) -> float:
+        from multispike.model.timescales import thermal_horizon
+
+        end = min(natural, thermal_horizon(model, self.temperature))
+        return super().horizon(model, noise, end) if self._is_chain else end
+
+    def budget(self, model: Model, noise: str) -> float:
+        return super().budget(model, noise) if self._is_chain else math.inf
+
+    def remedy(self, model: Model, noise: str) -> str:
+        return (DiscreteMethod if self._is_chain else Method).remedy(self, model, noise)
+
+    def end(self, model: Model, noise: str, asked: float) -> float:
+        if self._is_chain:
+            return super().end(model, noise, asked)
+        if self.temperature:
+            from multispike.methods.langevin import require_within_reach
+
+            require_within_reach(model, self.temperature, asked, noisy=KINDS[noise].landscape)
+        return asked
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,23 @@ _TINY = 1e-300
 _VISIBLE_MOVE, _WATCHED_MOVE = 0.05, 0.002
 
 
+def require_within_reach(model: Model, temperature: float, end: float, *, noisy: bool) -> None:
+    """Refuse an end that is sure to take too many substeps, since some estimator cannot rest."""
+    edges = noisy * np.array(model.weights) * _edge_per_weight(model)
+    shallow = model.couplings.sum(0) <= langevin.DEEP * (edges + temperature)
+    restless = shallow | (timescales.settling_rates(model) == 0)
+    rate = float((edges + 2 * temperature)[restless].max(initial=0))
+    if end * rate > langevin.HELD_PACE * MOST_SUBSTEPS:
+        raise ValueError(
+            f"t = {end:g} is beyond the limit of {MOST_SUBSTEPS} substeps of Langevin dynamics: "
+            f"end well before t = {langevin.HELD_PACE * MOST_SUBSTEPS / rate:.3g}"
+        )
+
+
+def _edge_per_weight(model: Model) -> float:
+    return math.sqrt(model.order * (model.order - 1) / model.samples)
+
+
 class LangevinStepper(Stepper):
     """Steps that depend on neither the end time nor what is observed, so paths share prefixes.
 
@@ -39,8 +56,9 @@ class LangevinStepper(Stepper):
         self.placed = not isinstance(self.noise, NoNoise)
         self._bridge_key = int(self.rng.integers(2**63))
         each = np.zeros((langevin.ROWS, size))
-        edge = math.sqrt(model.order * (model.order - 1) * model.dimension) * self.placed
-        each[langevin.EDGE] = edge * np.abs(objective.noise_weights)
+        scale = math.sqrt(model.samples) * math.sqrt(model.dimension)
+        weights = scale * np.abs(objective.noise_weights)  # a study may have changed them
+        each[langevin.EDGE] = self.placed * weights * _edge_per_weight(model)
         each[langevin.SETTLING] = timescales.settling_rates(model)
         tied = not each[langevin.SETTLING].all()
         subspaces = model.order == 2 and (tied or model.spike_overlaps is not None)
@@ -106,13 +124,14 @@ class LangevinStepper(Stepper):
         """Choose the axes of the next step. The spikes keep theirs, so that tiny correlations keep
         their digits. Those for the kicks are uniform, and independent of all else."""
         work, rank, noise, size = self._walk.work, self._rank, self.noise, len(self.columns)
-        draws = [noise.normal_vector(self.rng) for _ in range(size)]
-        vectors = np.zeros((4 * size, whole_lanes(noise.rows)))
-        rows = *self.columns, *self._gradient, *self._gradient, *draws
-        for vector, row in zip(vectors, rows, strict=True):
-            vector[: len(row)] = row[: len(vector)]
+        kicks = noise.normal_rows(size, self.rng)
+        vectors = np.zeros((4, *kicks.shape))
+        parts = self.columns, self._gradient, self._gradient, kicks
+        for place, rows in zip(vectors, parts, strict=True):
+            place[:, : rows.shape[1]] = rows
+        vectors[SLOPE, :, : self._earlier.shape[1]] -= self._earlier
+        vectors = vectors.reshape(4 * size, -1)
         given, kicks = vectors[: 3 * size], vectors[3 * size :]
-        given[2 * size :, : self._earlier.shape[1]] -= self._earlier
         local = work[: SLOPE + 1].reshape(len(given), -1)
         local[:], local[:, :rank], vectors[:, :rank] = 0, given[:, :rank], 0
         scales = np.maximum(np.abs(vectors).max(1, keepdims=True), _TINY)

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from multispike.model.spiked import Model
 
 ON_GRID = 1e-9  # of a step: 0.3 is three steps of 0.1, though 3 × 0.1 > 0.3
-_LANGEVIN_ACCURACY = 0.004  # step times rate; tests hold the bias in m to 0.002
 
 
 def steps_until(time: float, length: float) -> float:
@@ -27,10 +26,6 @@ def fastest_rate(model: Model, *, noisy: bool) -> float:
     signal = (np.abs(overlaps) ** model.order @ model.couplings).max()
     edge = 2 * max(model.weights) * math.sqrt(model.order * (model.order - 1) / model.samples)
     return float(max(signal + edge, 2 * edge) if noisy else signal)
-
-
-def langevin_step(model: Model, temperature: float, *, noisy: bool) -> float:
-    return _LANGEVIN_ACCURACY / ((fastest_rate(model, noisy=noisy) + temperature) or 1.0)
 
 
 def require_stable(model: Model, step: float, temperature: float = 0.0, *, noisy: bool) -> None:

@@ -11,6 +11,7 @@ from multispike.support.arrays import Array
 # Noise time is μt/√M: in one unit of it, the noise turns an estimator through a large angle.
 NOISE_TIME = 10  # what the weakest estimator gets
 LONGEST_NOISE_TIME = 300  # what any gets while it is lost; the cost of the noise grows with it
+THERMAL_TIME = 100  # T·t: heat redraws a lost estimator's correlations in each unit of it
 TIED = 1e-4  # at order 2, SNRs or weights this close in relative terms count as equal
 _FOLDS = 60  # at order 2, e-folds of the slowest mode to converge and be seen at rest
 _NOISELESS_MARGIN = 1e8  # steps lengthen geometrically without noise, so a long wait is cheap
@@ -33,6 +34,17 @@ def horizon(model: Model, correlations: Array, *, noisy: bool) -> float:
     times = theory.predicted_times(model, correlations)
     latest = float(max(typical, times[np.isfinite(times)].max(initial=0)))
     return min(_NOISELESS_MARGIN * latest, _LATEST)
+
+
+def thermal_horizon(model: Model, temperature: float) -> float:
+    """A time by which an estimator that heat keeps from its spike has had its chance.
+
+    At order 2 no barrier hides a spike, unless the heat outweighs its pull.
+    """
+    couplings = model.couplings
+    if model.order == 2 and temperature < couplings[couplings > 0].min(initial=math.inf) < math.inf:
+        return math.inf
+    return THERMAL_TIME / temperature if temperature else math.inf
 
 
 def noise_times(model: Model) -> Array:
@@ -61,9 +73,29 @@ def ties(falling: Array) -> Array:
 
 
 def slowest_sorting(model: Model) -> float:
-    """At order 2, estimators a and b sort themselves at the rate (λₐ − λ_b)(μₐ − μ_b).
+    """At order 2, the slowest rate at which two estimators that do not tie sort themselves."""
+    rates = _sorting_rates(model)
+    return float(rates[rates > 0].min(initial=math.inf))
 
-    Here λ runs over the signal's eigenvalues, and both lists are sorted and padded with zeros.
+
+def settling_rates(model: Model) -> Array:
+    """For each estimator on its spike, a rate of relaxation that may lie below the signal's pull.
+
+    There is one only at order 2, where it is zero for an estimator that ties with another.
+    """
+    if model.order > 2:
+        return np.full(model.estimators, math.inf)
+    rates = _sorting_rates(model)
+    rates += rates.T
+    np.fill_diagonal(rates, math.inf)
+    places = np.argsort(np.argsort(-np.array(model.weights), kind="stable"))
+    return rates.min(1)[places]
+
+
+def _sorting_rates(model: Model) -> Array:
+    """The a-th and the b-th strongest estimator sort themselves at (λₐ − λ_b)(μₐ − μ_b), for a < b.
+
+    Here λ runs over the signal's eigenvalues, and both lists are padded with zeros.
     """
     snrs, size = np.array(model.snrs), max(model.rank, model.estimators) + 1
     if model.spike_overlaps is not None:
@@ -74,4 +106,4 @@ def slowest_sorting(model: Model) -> float:
         falling = np.pad(np.sort(values)[::-1], (0, size - len(values)))
         gaps = falling[:, None] - falling
         rates *= np.where(gaps > TIED * falling[:, None], gaps, 0)
-    return float(rates[rates > 0].min(initial=math.inf))
+    return rates

@@ -46,8 +46,9 @@ def _outcome(options: Callable[[Model], dict[str, Any]], model: Model, seed: int
         "threads": 1,
     }
     problem = prepare(model, **common, **options(model))
-    until_known = replace(problem.schedule, open_ended=True)
-    return solve(replace(problem, schedule=until_known)).outcome
+    until_known = replace(problem.schedule, open_ended=True, budget=problem.schedule.end)
+    run = solve(replace(problem, schedule=until_known))
+    return Outcome.RECOVERED if run.recovered else run.outcome
 
 
 def _flow(model: Model) -> dict[str, Any]:
