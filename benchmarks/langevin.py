@@ -101,8 +101,13 @@ def share_rows(label, counts, expected, runs):
     for least in sorted({1, expected.max()}):
         share, truth, doubled = ((each >= least).mean() for each in (ours, expected, hot))
         spread = truth * (1 - truth)
-        error, hot_error = (math.sqrt(spread / len(x) + spread / len(expected)) for x in (ours, hot))
-        differences = f"{share - truth:+.3f} ± {error:.3f}", f"{doubled - truth:+.3f} ± {hot_error:.3f}"
+        error, hot_error = (
+            math.sqrt(spread / len(x) + spread / len(expected)) for x in (ours, hot)
+        )
+        differences = (
+            f"{share - truth:+.3f} ± {error:.3f}",
+            f"{doubled - truth:+.3f} ± {hot_error:.3f}",
+        )
         yield f"{label}: {least} or more", f"{truth:.3f}", *differences
 
 
@@ -119,7 +124,9 @@ def small_rows(runs=4000):
         run = partial(ms.simulate, model, method=method, keep_path=False, threads=1, **options)
         return np.array([found(run(seed=seed).correlations[-1]) for seed in range(count)])
 
-    dense = batched_langevin.final_correlations(model, tensor, temperature, end, 1000, 2 * runs, rng)
+    dense = batched_langevin.final_correlations(
+        model, tensor, temperature, end, 1000, 2 * runs, rng
+    )
     return share_rows("N = 10, two spikes, dense chain", counts, found(dense), runs)
 
 

@@ -1,4 +1,4 @@
-"""Many dense Euler chains at once on one small tensor of order 3. It shares no code with the package."""
+"""Many dense Euler chains at once on one small tensor of order 3, in plain NumPy."""
 
 import itertools
 import math

@@ -112,14 +112,6 @@ def test_langevin_on_asymptotic_noise_agrees_with_lazy_noise():
     np.testing.assert_allclose(asymptotic.risk, lazy.risk, atol=1e-4)
 
 
-@pytest.mark.parametrize("dimension", [4, 9, 1e12])
-def test_brownian_motion_forgets_its_start_at_the_exact_rate(dimension):
-    model, start = ms.Model(dimension, 3, (0,), 1, (1, 1, 1)), [[0.9, 0, 0]]
-    options = {"method": ms.Langevin(0.5), "noise": "none", "start_correlations": start}
-    ends = ms.ensemble(model, 400 if dimension < 10 else 2, t_end=1, workers=1, **options).m_0_0
-    assert abs(ends.mean() - 0.9 * np.exp(-0.5 * (1 - 2 / dimension))) < 4 * ends.sem() + 0.002
-
-
 def test_at_the_bayes_temperature_the_spikes_are_in_equilibrium(device):
     """From X = V at T = 1/M, the mean of R/N stays at −Σλ²."""
     model = ms.Model(10, 3, (1, 0.7), 2)
@@ -128,14 +120,6 @@ def test_at_the_bayes_temperature_the_spikes_are_in_equilibrium(device):
         method = ms.Langevin(temperature, 0.005)
         risks = ms.ensemble(model, 120, method=method, workers=1, **options).risk
         assert (abs(risks.mean() + 1.49) < 4 * risks.sem()) == holds
-
-
-def test_at_large_dimension_the_bayes_risk_stays_put_on_every_path():
-    options = {"start_correlations": [[1]], "times": np.linspace(0, 0.5, 6)}
-    run = ms.simulate(ms.Model(1e12, 4, (1,), 2), method=ms.Langevin(0.5), **options)
-    assert run.noise == "asymptotic"
-    np.testing.assert_allclose(run.risk, -1, atol=0.002)
-    assert run.correlations[-1, 0, 0] < 0.95
 
 
 @pytest.mark.parametrize("kind", [ms.GradientDescent, lambda step: ms.Langevin(1e-14, step)])

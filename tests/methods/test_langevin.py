@@ -117,6 +117,25 @@ def test_at_the_bayes_temperature_the_spikes_are_in_equilibrium(temperature, hol
     assert (abs(risks.mean() + 1.49) < 4 * risks.sem()) == holds
 
 
+@pytest.mark.parametrize(("temperature", "holds"), [(0.5, True), (1, False)])
+def test_at_large_dimension_the_bayes_risk_stays_put_on_every_path(temperature, holds):
+    options = {"start_correlations": [[1]], "times": np.linspace(0, 0.5, 6)}
+    run = simulate(ms.Model(1e12, 4, (1,), 2), temperature, **options)
+    assert (np.abs(run.risk + 1).max() < 0.002) == holds
+    assert run.correlations[-1, 0, 0] < 0.95
+
+
+@pytest.mark.parametrize(("temperature", "holds"), [(0.5, True), (1, False)])
+@pytest.mark.parametrize("dimension", [4, 9, 1e12])
+def test_brownian_motion_forgets_its_start_at_the_exact_rate(dimension, temperature, holds):
+    model, start = ms.Model(dimension, 3, (0, 0, 0), 1, (1, 1, 1)), np.eye(3)
+    options = {"noise": "none", "start_correlations": start, "t_end": 1, "keep_path": False}
+    runs = (simulate(model, temperature, seed=seed, **options) for seed in range(40))
+    kept = [np.trace(run.correlations[-1]) / 3 for run in runs]
+    gap = np.mean(kept) - np.exp(-0.5 * (1 - 2 / dimension))
+    assert (abs(gap) < 3 * np.std(kept) / np.sqrt(40) + 1e-4) == holds
+
+
 @pytest.mark.parametrize("time", [1e-4, 1])
 def test_brownian_motion_spreads_at_the_exact_rate_also_within_a_substep(time):
     """Each of many spikes that pull on nothing sees its own draw of √N·m."""
@@ -150,7 +169,9 @@ def test_the_path_depends_on_neither_the_end_nor_the_samples(noise):
 
 @pytest.mark.parametrize(("dimension", "order"), [(1e6, 3), (1e12, 4)])
 def test_a_default_run_finds_three_spikes_at_any_dimension_in_few_steps(dimension, order):
-    run = simulate(ms.Model(dimension, order, (3, 2, 1), 100 * dimension ** (order - 2)), "M^(-1/2)")
+    run = simulate(
+        ms.Model(dimension, order, (3, 2, 1), 100 * dimension ** (order - 2)), "M^(-1/2)"
+    )
     assert (run.outcome, run.stop, run.method.step) == ("recovered", "arrived", None)
     assert run.evaluations < 300
 
@@ -175,10 +196,10 @@ def test_a_run_that_uses_up_its_substeps_says_so(monkeypatch):
     model = ms.Model(1e8, 3, (1,), 1)
     run = simulate(model, 1e-2, noise="none")
     assert (run.outcome, run.stop) == ("undecided", "budget")
-    with pytest.raises(ms.SolverError, match="gave up.*shorten the run"):
+    with pytest.raises(ms.SolverError, match=r"gave up.*shorten the run"):
         simulate(model, 1e-2, noise="none", t_end=1e4)
 
 
 def test_an_end_that_is_sure_to_be_out_of_reach_is_refused_at_once():
-    with pytest.raises(ValueError, match="substeps.*end well before t ="):
+    with pytest.raises(ValueError, match=r"substeps.*end well before t ="):
         ms.prepare(ms.Model(100, 3, (1,), 100), method=ms.Langevin(1), t_end=1e12)

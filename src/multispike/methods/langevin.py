@@ -11,6 +11,7 @@ from multispike.kernels.rows import whole_lanes, widened
 from multispike.methods.protocol import Course, SolverError, Stepper
 from multispike.model import timescales
 from multispike.model.frame import Frame
+from multispike.model.spiked import Model
 from multispike.noise.protocol import NoNoise
 from multispike.support.arrays import Array
 
