@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from multispike.noise.kinds import KINDS
 from multispike.simulation.grid import MODEL_KEYS, Point, grid, require_few_runs, seeds_of
 from multispike.simulation.options import DECLARED, STARTS
 from multispike.support.validation import number_within, one_of, whole_number
 
 SEEDS_PER_MASTER_SEED = 10**8
 # The runs and sweeps that the claims are built on.
-PAPER_RUNS, PAPER_SWEEPS = ("figure1", "figure2"), ("sample_complexity", "stored_against_lazy")
+PAPER_RUNS, PAPER_SWEEPS = ("figure1", "figure2"), ("stored_against_lazy",)
 
 Experiment = TypeVar("Experiment")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -109,9 +110,10 @@ def _section(
 
 def _points(entry: Any, own_keys: Collection[str]) -> tuple[Point, ...]:
     _check_keys(entry, (*MODEL_KEYS, *DECLARED, *own_keys))
-    if "given" in str(entry.get("noise")):
+    points = grid({key: value for key, value in entry.items() if key not in own_keys})
+    if any(KINDS[each.options.noise].supplied for each in points):
         raise ValueError("a tensor of your own can be given from Python only")
-    return grid({key: value for key, value in entry.items() if key not in own_keys})
+    return points
 
 
 def _single_run(entry: Any, master_seed: int) -> SingleRun:
