@@ -58,11 +58,25 @@
   new: 1.02 * math.sqrt(rng.chisquare(self.dimension - rows))
   studies: [lazy.limits, tensor.matrix_case]
 
+- name: temperature-doubled
+  what: Langevin dynamics runs at twice its temperature.
+  file: methods/langevin.py
+  old: temperature=float(temperature),
+  new: temperature=2.0 * temperature,
+  studies: [tensor.matrix_case]
+
+- name: temperature-zero
+  what: Langevin dynamics runs without its Brownian motion.
+  file: methods/langevin.py
+  old: temperature=float(temperature),
+  new: temperature=0.0,
+  studies: [tensor.matrix_case]
+
 - name: euler-temperature-doubled
   what: The Euler steps of Langevin dynamics have twice the temperature.
-  file: methods/discrete.py
-  old: math.sqrt(2 * (self._temperature or 0)
-  new: math.sqrt(4 * (self._temperature or 0)
+  file: methods/descents.py
+  old: math.sqrt(2 * self._temperature
+  new: math.sqrt(4 * self._temperature
   studies: [tensor.matrix_case]
 
 - name: asymptotic-memory-halved

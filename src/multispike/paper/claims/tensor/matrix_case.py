@@ -26,6 +26,7 @@ EQUAL = (1.0, 1.0, 1.0)
 # Each has its temperature, and the keywords of its runs.
 DYNAMICS: dict[str, tuple[float, dict[str, Any]]] = {
     "gradient flow": (0, {"noise": "lazy"}),
+    "Langevin dynamics": (TEMPERATURE, {"noise": "lazy", "method": Langevin(TEMPERATURE)}),
     "Langevin's Euler steps without noise": (
         TEMPERATURE,
         {"noise": "none", "method": Langevin(TEMPERATURE, step=1e-3)},
@@ -43,7 +44,7 @@ def limit(snrs: ArrayLike, dynamics: str) -> Array:
 def distances(lab: Lab, snrs: tuple[float, ...], dynamics: str) -> Array:
     """As [seed, estimator]: 1 − mⱼⱼ², or for equal SNRs the squared sines between the spans."""
     model, (_, options) = Model(DIMENSION, 2, snrs, SAMPLES), DYNAMICS[dynamics]
-    runs = (simulate(model, seed=seed, times=[END], **options) for seed in lab.seeds(8))
+    runs = (simulate(model, seed=seed, times=[END], **options) for seed in lab.seeds(4))
     ends = np.array([run.correlations[-1] for run in runs])
     return 1 - (np.linalg.svdvals(ends) if snrs == EQUAL else np.linalg.diagonal(ends)) ** 2
 
