@@ -1,4 +1,4 @@
-"""Asymptotic noise against its plain form and lazy noise, and how its cost grows. One thread."""
+"""Asymptotic noise against its plain form, and how its cost grows. One thread."""
 
 import functools
 from dataclasses import replace
@@ -48,6 +48,7 @@ def main():
         *((order, 1, 30) for order in (3, 4, 8, 20)),
         *((4, estimators, 30) for estimators in (2, 4, 8)),
         *((4, 1, end) for end in (100, 300, 1000)),
+        (4, 3, 300),
     ):
         model = lost(order, estimators)
         seconds, run = timed(functools.partial(ours, model, t_end=end, keep_path=False))

@@ -1,18 +1,18 @@
-"""Default runs of random models, each in a process of its own, against a minute and 1 GB."""
+"""Default runs of random models, each in a process of its own, and a sweep across two noises."""
 
 import multiprocessing
 import resource
 import time
-from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 
 import multispike as ms
 from benchmarks.timing import duration, show
-from multispike.noise.asymptotic import smallest_dimension
-from multispike.simulation.choice import lazy_is_sure
+from multispike.simulation.options import LOOSE
 
-MODELS, SECONDS, BYTES = 300, 60, 1e9
+MODELS, SECONDS = 300, 5
+DIMENSIONS, SEEDS = (20, 50, 100, 206, 207, 1000, 10**4, 10**6), 600  # the noise changes at 207
 
 
 def random_model(rng):
@@ -22,38 +22,45 @@ def random_model(rng):
     return ms.Model(dimension, order, snrs, 10 ** rng.uniform(-3, 6) * dimension ** (order - 2.0))
 
 
-def region(model):
-    if lazy_is_sure(model, ms.GradientFlow()) or model.order == 2:
-        return "lazy"
-    return "asymptotic" if model.dimension >= smallest_dimension(model.estimators) else "the gap"
-
-
 def cost(model, seed):
     began = time.process_time()
-    outcome = ms.ensemble(model, [seed], workers=1, progress=False).outcome[0]
-    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return outcome, time.process_time() - began, peak
+    run = ms.simulate(model, seed=seed, threads=1, keep_path=False)
+    seconds, usage = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF)
+    return run.noise, str(run.stop), seconds, 1024 * usage.ru_maxrss / 1e6
 
 
-def main():
-    rng, results = np.random.default_rng(2027), defaultdict(list)
+def random_models():
+    rng, results = np.random.default_rng(2027), []
     for order, noise in ((2, "lazy"), (3, "asymptotic")):  # load the kernels before forking
-        ms.ensemble(ms.Model(1e4, order, (2, 1), 10), 1, noise=noise)
+        ms.simulate(ms.Model(1e4, order, (2, 1), 10), noise=noise)
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for seed in range(MODELS):
             model = random_model(rng)
-            outcome, seconds, peak = result = pool.apply(cost, (model, seed))
-            results[region(model)].append(result)
-            if outcome == "failed" or seconds > SECONDS / 6 or peak > BYTES:
-                print(
-                    f"{model}, {region(model)}: {outcome}, {seconds:.0f} s, {peak / 1e6:.0f} MB",
-                    flush=True,
-                )
-    rows = []
-    for name, costs in results.items():
-        outcomes, seconds, peaks = map(np.array, zip(*costs, strict=True))
-        within = (outcomes != "failed") & (seconds <= SECONDS) & (peaks <= BYTES)
-        times = map(duration, (np.median(seconds), seconds.max()))
-        rows.append((name, len(costs), within.sum(), *times, f"{peaks.max() / 1e6:.0f}"))
-    headers = ("Noise", "Models", "Finish within both", "Median time", "Longest", "Peak MB")
+            noise, stop, seconds, _ = result = pool.apply(cost, (model, seed))
+            results.append(result)
+            if stop == "budget" or seconds > SECONDS:
+                print(f"{model}, {noise}: {stop} after {seconds:.1f} s", flush=True)
+    table, rows = pd.DataFrame(results, columns=["noise", "stop", "seconds", "peak"]), []
+    stops = "arrived", "stationary", "horizon", "budget"
+    for noise, runs in table.groupby("noise"):
+        counts = ((runs.stop == stop).sum() for stop in stops)
+        times = duration(runs.seconds.median()), duration(runs.seconds.max())
+        rows.append((noise, len(runs), *counts, *times, f"{runs.peak.max():.0f}"))
+    headers = "Noise", "Models", *stops, "Median time", "Longest", "Peak MB"
     show("Default runs of random models", headers, rows)
+
+
+def across_the_change():
+    rows = []
+    for dimension in DIMENSIONS:
+        model = ms.Model(dimension, 4, (2, 1), "0.05 N^2")
+        runs = ms.ensemble(model, SEEDS, workers=1, progress=False, **LOOSE)
+        events = runs.all_found, runs.first_found
+        shares = (f"{each.mean():.2f} ± {each.sem():.2f}" for each in events)
+        rows.append((dimension, runs.noise[0], *shares))
+    show("Shares across N", ("N", "Noise", "Both spikes", "The first spike"), rows)
+
+
+def main():
+    random_models()
+    across_the_change()

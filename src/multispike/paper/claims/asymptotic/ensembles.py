@@ -1,17 +1,15 @@
-"""At the smallest N that it serves, asymptotic noise recovers as lazy noise does.
+"""At the smallest N where "auto" takes it at order 4, asymptotic noise recovers as lazy noise does.
 
-`benchmarks/bias.py` repeats this with more seeds and longer runs.
+`benchmarks/bias.py` repeats this at more orders and for longer runs.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from multispike.model.spiked import Model
-from multispike.noise.asymptotic import SMALLEST_DIMENSION
+from multispike.paper.claims.asymptotic.limits import NO_DRAWS, run_with_draws
 from multispike.paper.claims.estimates import distance_between, mean, proportion
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.series import band, stacked
@@ -21,69 +19,58 @@ from multispike.simulation.options import LOOSE
 from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
-ORDERS = (3, 4)
-END, FAULT = 3.0, "M divided by 100"  # in noise time of the weaker estimator
+DIMENSION, END = 207, 3.0  # in noise time of the weaker estimator
+# At these M the noise decides about half of the runs.
+MODELS = Model(DIMENSION, 3, (2, 1), "0.5 N"), Model(DIMENSION, 4, (2, 1), "0.05 N^2")
+SEEDS = {"lazy": 900, "asymptotic": 900, NO_DRAWS: 450}
 
 
-def contested(dimension: int, order: int, snrs: tuple[float, ...] = (2, 1)) -> Model:
-    """At the critical M, where the noise decides about half of the runs."""
-    return Model(dimension, order, snrs, float(dimension) ** (order - 2))
-
-
-def arrivals(model: Model, seeds: Sequence[int], noise: str, end: float) -> Array:
-    """When the first and the last spike were found, as [seed, 2]; infinite if not by `end`."""
-    runs = (
-        simulate(model, seed=s, noise=noise, t_end=end, keep_path=False, **LOOSE) for s in seeds
-    )
-    return np.sort([run.hitting_times.min(axis=1) for run in runs])
+def arrivals(model: Model, seed: int, noise: str) -> Array:
+    """The noise times at which the first and the last spike are found; infinite if not by END."""
+    unit = math.sqrt(model.samples)
+    if noise == "lazy":
+        run = simulate(model, seed=seed, noise=noise, t_end=END * unit, keep_path=False, **LOOSE)
+    else:
+        run = run_with_draws(model, kept=noise != NO_DRAWS, seed=seed, t_end=END * unit)
+    return np.sort(run.hitting_times.min(axis=1)) / unit
 
 
 def trials(lab: Lab) -> dict[str, Trials]:
-    def row(model: Model, seed: int, noise: str, end: float) -> Array:
-        return arrivals(model, [seed], noise, end)[0]
-
-    named: dict[str, Trials] = {}
-    for order in ORDERS:
-        model, seeds = contested(SMALLEST_DIMENSION, order), lab.stream(f"p = {order}").seeds(900)
-        end, noisy = END * math.sqrt(model.samples), replace(model, samples=model.samples / 100)
-        for noise in ("lazy", "asymptotic"):
-            named[f"{noise} {order}"] = [partial(row, model, k, noise, end) for k in seeds]
-        few = seeds[: len(seeds) // 2]
-        named[f"fault {order}"] = [partial(row, noisy, k, "asymptotic", end) for k in few]
-    return named
+    return {
+        f"{noise} {model.order}": [
+            partial(arrivals, model, seed, noise)
+            for seed in lab.stream(f"p = {model.order}").seeds(count)
+        ]
+        for model in MODELS
+        for noise, count in SEEDS.items()
+    }
 
 
 def study(lab: Lab) -> Findings:
-    tables, checks, parts, times = lab.run(trials(lab)), [], [], END * np.geomspace(0.01, 1, 9)
-    for order in ORDERS:
-        model = contested(SMALLEST_DIMENSION, order)
-        lazy, ours, faulty = (
-            tables[f"{kind} {order}"].to_numpy() for kind in ("lazy", "asymptotic", "fault")
-        )
-        unit, few = math.sqrt(model.samples), len(faulty)
-        found = [np.isfinite(each[:, 1]).astype(int) for each in (lazy, ours, faulty)]
-        where = f"p = {order}, N = {model.dimension}"
+    tables, checks, parts, times = lab.run(trials(lab)), [], [], END * np.geomspace(0.04, 1, 8)
+    for model in MODELS:
+        lazy, ours, faulty = hits = [tables[f"{each} {model.order}"].to_numpy() for each in SEEDS]
+        found = [np.isfinite(each[:, 1]).astype(int) for each in hits]
+        where = f"p = {model.order}, N = {DIMENSION}"
         checks += [
             Check(
                 statement="Asymptotic noise: shares",
                 quantity=f"share of runs that recover, less that of lazy noise, {where}",
                 prediction=near(0, resolution=0.18),
                 estimate=mean(found[1] - found[0]),
-                fault=FAULT,
-                control=mean(found[2] - found[0][:few]),
+                fault=NO_DRAWS,
+                control=mean(found[2] - found[0][: len(faulty)]),
             ),
             Check(
                 statement="Asymptotic noise: hitting times",
                 quantity=f"Kolmogorov distance of hitting times from lazy noise, {where}",
                 prediction=near(0, resolution=0.23),
                 estimate=distance_between(ours, lazy),
-                fault=FAULT,
+                fault=NO_DRAWS,
                 control=distance_between(faulty, lazy),
             ),
         ]
-        for place, (name, each) in enumerate(
-            (("lazy", lazy), ("asymptotic", ours), (FAULT, faulty))
-        ):
-            shares = [proportion(each[:, 1] <= time * unit) for time in times]
-            parts.append(band(f"last: $p$ = {order}", name, times * 1.08 ** (place - 1), shares))
+        for name, each in zip(SEEDS, hits, strict=True):
+            shares = [proportion(each[:, 1] <= time) for time in times]
+            parts.append(band(f"last: $p$ = {model.order}", name, times, shares))
     return Findings(checks, {"asymptotic_against_lazy": stacked(*parts)})

@@ -1,5 +1,7 @@
-"""At N = 10¹², asymptotic noise follows lazy noise and ages towards the threshold energy."""
+"""At N = 10¹², asymptotic noise follows lazy noise, ages towards the threshold energy, and keeps a
+uniform start uniform."""
 
+from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
@@ -7,18 +9,20 @@ import numpy as np
 from multispike.model import theory
 from multispike.model.spiked import Model
 from multispike.noise.asymptotic import AsymptoticNoise
-from multispike.paper.claims.estimates import worst_error
+from multispike.paper.claims.estimates import mean, worst_error
 from multispike.paper.claims.lab import Lab
 from multispike.paper.claims.lazy.limits import DIMENSION, TIMES, extrapolated
 from multispike.paper.claims.series import curve, stacked
-from multispike.paper.claims.verdict import Check, Findings, Prediction
+from multispike.paper.claims.verdict import Check, Findings, Prediction, near
 from multispike.simulation.driver import solve
+from multispike.simulation.options import LOOSE
 from multispike.simulation.problem import prepare
 from multispike.simulation.run import Run
 from multispike.simulation.single import simulate
 from multispike.support.arrays import Array
 
 ORDERS, FAULT, WEAKENED = np.arange(3, 11), "memory term 5% too weak", 0.95
+NO_DRAWS = "the draws along the spikes removed"
 PATH_TIMES = np.linspace(0, 3, 31)
 PATHS = (
     (Model(DIMENSION, 3, (1,), 4), [[0.4]]),
@@ -32,6 +36,20 @@ def run_with_memory(model: Model, factor: float, **options: Any) -> Run:
     noise = cast(AsymptoticNoise, problem.noise)
     noise.draws = noise.draws._replace(memory_weight=factor * noise.draws.memory_weight)
     return solve(problem)
+
+
+def run_with_draws(model: Model, *, kept: bool, **options: Any) -> Run:
+    problem = prepare(model, noise="asymptotic", keep_path=False, **LOOSE, **options)
+    if not kept:
+        cast(Any, problem.noise).rng = SimpleNamespace(standard_normal=np.zeros)
+    return solve(problem)
+
+
+def squared_correlations(lab: Lab, *, kept: bool) -> Array:
+    """N·m² after a noise time of 3, as each run's mean over 16 spikes that do not pull."""
+    model = Model(DIMENSION, 4, [0] * 16, 1, weights=(1,))
+    runs = (run_with_draws(model, kept=kept, seed=seed, t_end=3) for seed in lab.seeds(150))
+    return np.array([DIMENSION * np.square(run.correlations[-1]).mean() for run in runs])
 
 
 def path_errors(lab: Lab, factor: float) -> Array:
@@ -74,6 +92,14 @@ def study(lab: Lab) -> Findings:
             estimate=worst_error(energies - thresholds, 1e-3),
             fault=FAULT,
             control=worst_error(faulty_energies - thresholds, 1e-3),
+        ),
+        Check(
+            statement="Asymptotic noise: fluctuations",
+            quantity="mean of N·m² under noise alone, which rotation invariance fixes, N = 10¹²",
+            prediction=near(1, resolution=0.27),
+            estimate=mean(squared_correlations(lab.stream("uniform"), kept=True)),
+            fault=NO_DRAWS,
+            control=mean(squared_correlations(lab.stream("uniform"), kept=False)),
         ),
     ]
     figure = stacked(
