@@ -5,6 +5,7 @@ the bias is larger. The noise is put in by hand, since `simulate` would refuse s
 and the longer times. That is what they are measured for.
 """
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -41,22 +42,23 @@ CASES = (  # p, N, k, the number of starts, and the times
 )
 
 
-def arrivals(model, seed, end, draw=None):
-    """When each spike is found: on exact noise, or on this draw of asymptotic noise."""
-    problem = ms.prepare(model, seed=seed, noise="lazy", t_end=end, keep_path=False, **LOOSE)
+def arrivals(model, seed, draw, **options):
+    """When each spike is found: on this draw of asymptotic noise, or for None on exact noise."""
+    problem = ms.prepare(model, seed=seed, noise="lazy", keep_path=False, **LOOSE, **options)
     if draw is not None:
         shape = model.dimension, model.order, problem.start.shape[1]
         rng = np.random.default_rng([seed, draw])
-        problem = replace(
-            problem, noise=AsymptoticNoise(*shape, rng, LOOSE["noise_tolerance"], 1e9)
-        )
+        noise = AsymptoticNoise(*shape, rng, LOOSE["noise_tolerance"], 1e9)
+        problem = replace(problem, noise=noise)
     return ms.solve(problem).hitting_times.min(axis=1)
 
 
-def from_one_start(model, seed, end):
-    """Exact noise first. Asymptotic noise is the cheaper, so it gets several draws."""
-    draws = range(4 if model.estimators == 1 else 2)
-    return [arrivals(model, seed, end, draw) for draw in (None, *draws)]
+def hitting_times(model, starts, **options):
+    """As [start, noise, spike], with exact noise first. The cheaper noise gets several draws."""
+    draws = None, *range(4 if model.estimators == 1 else 2)
+    tasks = itertools.product(range(starts), draws)
+    times = joblib.Parallel(-1)(joblib.delayed(arrivals)(model, *each, **options) for each in tasks)
+    return np.reshape(times, (starts, len(draws), model.rank))
 
 
 def bias(shown):
@@ -68,14 +70,21 @@ def bias(shown):
 def measure(order, dimension, estimators, starts, times):
     model = ms.Model(dimension, order, SNRS[estimators], RATIO * dimension ** (order - 2))
     unit = math.sqrt(model.samples) / min(model.weights)
-    tasks = (joblib.delayed(from_one_start)(model, k, times[-1] * unit) for k in range(starts))
-    hits = np.array(joblib.Parallel(-1)(tasks))
+    hits = hitting_times(model, starts, t_end=times[-1] * unit)
     for time in times:
         found = hits <= time * unit
         share, each = f"{found.all(2)[:, 0].mean():.2f}", bias(found.mean(2))
         yield order, dimension, estimators, starts, time, share, bias(found.all(2)), each
 
 
+def power_iteration():
+    """At a small N, a true iteration often converges to an eigenvector of the noise."""
+    model = ms.Model(29, 5, (1,), "0.004 N^3")
+    found = np.isfinite(hitting_times(model, 400, method="power_iteration")[..., 0])
+    return model.order, model.dimension, f"{found[:, 0].mean():.2f}", bias(found)
+
+
 def main():
     headers = "p", "N", "k", "Starts", "Noise time", "Exact share", "Bias", "Bias for one spike"
     show("Recovery of every spike", headers, [row for case in CASES for row in measure(*case)])
+    show("Power iteration", ("p", "N", "Exact share", "Bias"), [power_iteration()])
