@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -20,7 +21,7 @@ class SolverError(RuntimeError):
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """Everything that a method works on."""
+    """Everything that a method works on: what `Method.begin` gets."""
 
     model: Model
     objective: Objective
@@ -45,13 +46,17 @@ class Course:
 
 
 class Stepper(Protocol):
-    """A method under way. Its steps must not depend on what is observed."""
+    """A method under way, with a clock of its own. Its steps must not depend on what is observed.
+
+    It needs the first four attributes, `step` and `noise_gradient`.
+    """
 
     time: float
     length: float  # of the last step
     columns: Array  # the estimators now, as padded rows
     evaluations: int  # of the force
     smooth: bool = False  # whether it can `interpolate`
+    coarse: bool = False  # whether its steps are too quick for a path to have a sample of each
     placed: bool = True  # whether the columns keep their place in the noise's axes
 
     def step(self, until: float) -> None:
@@ -70,6 +75,14 @@ class Stepper(Protocol):
         """The columns a share `back` of the last step before its end."""
         return self.columns
 
+    def share_since(self, time: float) -> float:
+        """The share of the last step that lies after this time."""
+        return min((self.time - time) / self.length, 1.0) if self.time > time else 0.0
+
+    def at(self, time: float) -> Array:
+        """The columns at a time within the last step, or now if that time is still to come."""
+        return self.interpolate(self.share_since(time)) if self.time > time else self.columns
+
     def noise_gradient(self, columns: Array) -> Array:
         """∇f at columns that this stepper has just given out."""
 
@@ -78,13 +91,15 @@ class Stepper(Protocol):
         return False
 
 
-@runtime_checkable
-class Method(Protocol):
-    """An algorithm and its settings. Subclass this as a frozen dataclass, and write `begin`."""
+class Method:
+    """An algorithm and its settings. For one with fixed steps, subclass `DiscreteMethod` instead.
+
+    Subclass this as a frozen dataclass, give it a `name`, and write `begin`, which returns a
+    `Stepper`. Everything else has a default.
+    """
 
     name: ClassVar[str]
-    noises: ClassVar[tuple[str, ...]] = ("lazy", "asymptotic", "stored", "given", "none")
-    counts_iterations: ClassVar[bool] = False  # in place of the time of the flow
+    noises: ClassVar[tuple[str, ...]] = ()  # by default, all that keep to one tensor or have none
     ends_early: ClassVar[bool] = True  # by default, once the outcome is known
 
     @property
@@ -92,7 +107,23 @@ class Method(Protocol):
         """Whether it draws as it goes. Then its path is rough, and it never rests."""
         return False
 
-    def begin(self, course: Course) -> Stepper: ...
+    @property
+    def counts_iterations(self) -> bool:
+        """Whether its time does, in place of being the time of the flow."""
+        return False
+
+    @property
+    def rough(self) -> bool:
+        """Whether one point of its path says little about the next."""
+        return self.random or self.counts_iterations
+
+    @property
+    def descends(self) -> bool:
+        """Whether it follows the flow closely enough for the flow's traps to hold it."""
+        return False
+
+    def begin(self, course: Course) -> Stepper:
+        raise TypeError(f"{type(self).__name__} needs a method begin(self, course)")
 
     def settled(self, model: Model, noise: str) -> Method:
         """With its defaults filled in for this model. Raises ValueError if it cannot work."""
@@ -101,6 +132,14 @@ class Method(Protocol):
     def horizon(self, model: Model, noise: str, natural: float) -> float:
         """The end of a default run, given the `natural` one for the flow."""
         return natural
+
+    def budget(self, model: Model, noise: str) -> float:
+        """The time beyond which a default run would be too much work."""
+        return math.inf
+
+    def remedy(self, model: Model, noise: str) -> str:
+        """What lets a run go on beyond that time."""
+        return "set t_end"
 
     def end(self, model: Model, noise: str, asked: float) -> float:
         """The end of a run that asks for this one. Raises ValueError if that is out of reach."""
