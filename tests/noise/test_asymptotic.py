@@ -10,6 +10,7 @@ from multispike.model.theory import threshold_energy
 from multispike.noise import asymptotic as asymptotic_noise
 from multispike.noise import lazy as lazy_noise
 from multispike.noise.asymptotic import AsymptoticNoise
+from multispike.simulation.choice import settled
 from multispike.simulation.options import LOOSE
 
 
@@ -111,34 +112,50 @@ def test_the_model_that_outgrows_lazy_noise_finishes_and_names_its_noise(tmp_pat
         ((1e6, 3, (30, 20, 10, 0.1), 1), ms.GradientFlow(), "asymptotic"),
         ((1e6, 4, (1,), 1), ms.GradientFlow(), "lazy"),
         ((1000, 4, (2, 1), 1e30), ms.GradientFlow(), "asymptotic"),
-        ((999, 4, (2, 1), 1), ms.GradientFlow(), "lazy"),
+        ((206, 4, (2, 1), 1), ms.GradientFlow(), "lazy"),
+        ((207, 4, (2, 1), 1), ms.GradientFlow(), "asymptotic"),
+        ((29, 8, (1,), 1), ms.GradientFlow(), "asymptotic"),
+        ((39, 8, (4, 3, 2, 1), 1), ms.GradientFlow(), "lazy"),
+        ((310, 3, (1,), 1), ms.Langevin(0.1), "asymptotic"),
+        ((310, 3, (1,), 1), ms.Langevin(0.1, 0.01), "stored"),
+        ((100, 5, (1,), 1), ms.Langevin(0.1), "stored"),
         ((1e6, 3, (1,), 1), ms.Langevin(0.1), "asymptotic"),
         ((1e6, 2, (1,), 1), ms.Langevin(0.1), "lazy"),
         ((30, 3, (1,), 1), ms.Langevin(0.1), "stored"),
         ((1e6, 3, (1,), 1), ms.OnlineSGD(0.1), "fresh"),
         ((1e6, 4, (2, 1), 1), ms.PowerIteration(), "lazy"),
-        ((1e6, 8, (2, 1), 1), ms.PowerIteration(), "asymptotic"),
+        ((999, 8, (2, 1), 1), ms.PowerIteration(), "lazy"),
+        ((1000, 8, (2, 1), 1), ms.PowerIteration(), "asymptotic"),
     ],
 )
 def test_the_default_follows_from_the_model_and_the_method_alone(model, method, noise):
-    for options in ({}, {"t_end": 0.01, "seed": 5, "memory_limit": 1e12, **LOOSE}):
-        assert ms.prepare(ms.Model(*model), method=method, **options).options.noise == noise
+    for options in ({}, {"t_end": 0.01, "memory_limit": 1e12, **LOOSE}):
+        assert settled(ms.Model(*model), ms.Options(method=method, **options)).noise == noise
 
 
-@pytest.mark.parametrize("model", [(999, 3, (1,), 1), (1e6, 2, (1,), 1), (2000, 3, [1] * 9, 1)])
+@pytest.mark.parametrize("model", [(9, 3, (1,), 1), (1e6, 2, (1,), 1), (89, 3, [1] * 9, 1)])
 def test_it_is_refused_where_it_does_not_hold(model):
     with pytest.raises(ValueError, match=r"asymptotic noise needs.*lazy"):
         ms.simulate(ms.Model(*model), noise="asymptotic")
 
 
-def test_in_the_gap_a_default_run_ends_undecided_within_its_memory(monkeypatch):
+def test_a_path_may_open_more_axes_than_dimensions_and_still_stays_uniform():
+    """Under noise alone, rotation invariance keeps the mean of N·m² at 1."""
+    model = ms.Model(45, 8, [0] * 8, 1, weights=(1,))
+    runs = [ms.simulate(model, seed=k, t_end=10, keep_path=False, **LOOSE) for k in range(60)]
+    assert all(run.rows > model.dimension and run.stop == "end" for run in runs)
+    squares = [model.dimension * np.square(run.correlations[-1]).mean() for run in runs]
+    assert np.mean(squares) == pytest.approx(1, abs=4 * stats.sem(squares))
+
+
+def test_on_lazy_noise_a_default_run_ends_undecided_within_its_memory(monkeypatch):
     monkeypatch.setattr(lazy_noise, "_DEFAULT_LIMIT", 1e7)
     model = ms.Model(300, 5, (2, 1), 1)
-    run = ms.simulate(model, memory_limit=1e7)
+    run = ms.simulate(model, noise="lazy", memory_limit=1e7)
     assert (run.noise, run.stop, run.outcome) == ("lazy", "budget", "undecided")
     assert "used up" in run.summary()
     with pytest.raises(MemoryError, match="outgrows"):
-        ms.simulate(model, memory_limit=1e7, t_end=5)
+        ms.simulate(model, noise="lazy", memory_limit=1e7, t_end=5)
 
 
 def test_a_default_run_ends_undecided_within_its_memory_and_any_other_is_refused(monkeypatch):

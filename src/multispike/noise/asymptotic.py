@@ -25,16 +25,10 @@ from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.support.arrays import Array
 from multispike.support.resources import gigabytes
 
-SMALLEST_DIMENSION = 1000  # from here on, `benchmarks/bias.py` finds no bias of 0.02
-DIMENSIONS_PER_ESTIMATOR = 250
-FILLED = 0.8
+SMALLEST_DIMENSION = 1000
 # Estimators that are nearly due explore together, and share one reading of all the points.
 _SOON_DUE = 1.5
 _DEFAULT_BUDGET = 9e8  # bytes: a default run ends here, within the default memory_limit
-
-
-def smallest_dimension(estimators: int) -> int:
-    return max(SMALLEST_DIMENSION, DIMENSIONS_PER_ESTIMATOR * estimators)
 
 
 class AsymptoticNoise(RecallingNoise):

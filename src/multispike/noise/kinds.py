@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from multispike.model.frame import Frame
     from multispike.model.spiked import Model
     from multispike.noise.protocol import Noise
+    from multispike.support.arrays import Array
     from multispike.tensors.form import Form
 
 _CHAIN_STEPS, _TENSOR_STEPS = 10**9, 10**7
@@ -26,6 +27,13 @@ _DEFAULT_READS = 2e11  # coefficients that a default run may read from a tensor
 # A rough path needs a point for each estimator and step, at a cubic cost.
 _ROUGH_POINTS, _DEFAULT_ROUGH_POINTS = 3000, 2000
 _BEYOND_THE_START = 2  # points to spare
+# The limits of asymptotic noise, which `benchmarks/bias.py` measures. With half as many dimensions
+# for each axis of the spikes and the start, four estimators recover 0.09 too seldom.
+_DIMENSIONS_PER_AXIS = 5
+# A true lost estimator has slowed to half its pace in the limit by a noise time of 0.5 to 0.9 times
+# N^(2/3), and then comes to rest. That is also how the gap at the edge of its Hessian scales.
+_SLOWING = 0.5
+_TRUSTED_WITHIN_HORIZON = 30  # noise time, at any N
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +70,10 @@ class NoiseKind(ABC):
 
     def refusal(self, model: Model) -> str | None:
         """Why this kind cannot serve the model, with a remedy."""
+        return None
+
+    def trusted_times(self, model: Model) -> Array | None:
+        """For each estimator, the time t up to which it may be lost, if there is a limit."""
         return None
 
     def most_steps(self, model: Model, *, rough: bool, default: bool) -> int:
@@ -104,15 +116,23 @@ class Asymptotic(_Explored):
         return AsymptoticNoise(model.dimension, model.order, request.rows, rng, *limits)
 
     def refusal(self, model: Model) -> str | None:
-        from multispike.noise.asymptotic import smallest_dimension
-
-        least = smallest_dimension(model.estimators)
+        least = _DIMENSIONS_PER_AXIS * (model.rank + model.estimators)
         if model.order > 2 and model.dimension >= least:
             return None
         return (
-            f"asymptotic noise needs order 3 or more and, for {model.estimators} estimators, a "
+            f"asymptotic noise needs order 3 or more, and for these spikes and estimators a "
             f'dimension of at least {least}: use noise="lazy" or "stored", which are exact'
         )
+
+    def trusted_times(self, model: Model) -> Array:
+        import numpy as np
+
+        from multispike.model.timescales import noise_times
+
+        within = np.minimum(noise_times(model), _TRUSTED_WITHIN_HORIZON)
+        longest = np.maximum(within, _SLOWING * model.dimension ** (2 / 3))
+        with np.errstate(divide="ignore", over="ignore"):
+            return longest * math.sqrt(model.samples) / np.array(model.weights)
 
 
 class Stored(NoiseKind):

@@ -7,7 +7,7 @@ wander would be redrawn, and an ensemble would lean towards recovery.
 from dataclasses import replace
 
 from multispike.kernels.monomials import monomial_count
-from multispike.methods.catalogue import is_built_in
+from multispike.methods.catalogue import Langevin, is_built_in
 from multispike.methods.isotropy import is_isotropic
 from multispike.methods.protocol import Method
 from multispike.model.spiked import Model
@@ -21,19 +21,30 @@ from multispike.simulation.options import SMALLEST_NOISE_TOLERANCE, Options
 _DIRECTIONS = 8.5
 _AFFORDABLE_CORE = 4e8  # bytes
 _AFFORDABLE_TENSOR = 2e8  # coefficients, for a method that reads them at every step
+# Langevin dynamics without a step promises a quick run, and takes up to 450 passes. It keeps the
+# larger bound only at dimensions where asymptotic noise is at its worst.
+_QUICK_TENSOR, _SMALL_DIMENSION = 5e6, 100
+# At small N, power iteration often converges to an eigenvector of the noise, which the limit lacks.
+_SMALLEST_FOR_ITERATIONS = 1000
 
 
 def default_noise(model: Model, method: Method, isotropic: bool = True) -> str:
     """Exact noise wherever a default run is sure to afford it, and wherever nothing else serves."""
     for name in (name for name in method.noises or () if KINDS[name].renewed):
         return name
-    small = monomial_count(model.dimension, model.order) <= _AFFORDABLE_TENSOR
-    if small and (method.random or not isotropic):
+    if (method.random or not isotropic) and _tensor_is_affordable(model, method):
         return Stored.name
-    large = not KINDS[Asymptotic.name].refusal(model)
-    return (
-        Asymptotic if large and (method.random or not lazy_is_sure(model, method)) else Lazy
-    ).name
+    too_small = method.counts_iterations and model.dimension < _SMALLEST_FOR_ITERATIONS
+    if too_small or KINDS[Asymptotic.name].refusal(model):
+        return Lazy.name
+    return Asymptotic.name if method.random or not lazy_is_sure(model, method) else Lazy.name
+
+
+def _tensor_is_affordable(model: Model, method: Method) -> bool:
+    long_steps = isinstance(method, Langevin) and method.step is None
+    quick = long_steps and model.dimension > _SMALL_DIMENSION
+    most = _QUICK_TENSOR if quick else _AFFORDABLE_TENSOR
+    return monomial_count(model.dimension, model.order) <= most
 
 
 def lazy_is_sure(model: Model, method: Method) -> bool:

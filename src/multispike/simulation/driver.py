@@ -6,6 +6,7 @@ import sys
 from multispike.methods.protocol import Course, Stepper
 from multispike.model.frame import orthonormalised
 from multispike.model.starts import Stream, stream
+from multispike.simulation import trust
 from multispike.simulation.outcomes import Stop
 from multispike.simulation.problem import Problem
 from multispike.simulation.recording import Hits, Samples
@@ -46,7 +47,7 @@ def solve(problem: Problem, progress: Progress | None = None) -> Run:
         estimate=_estimate(problem, final) if stepper.placed else None,
         stop=stop,
         trapped=trapped,
-        remedy=_remedy(problem) if stop is Stop.BUDGET else "",
+        remedy=_remedy(problem, stepper) if stop is Stop.BUDGET else "",
         constraint_error=path.constraint_error,
         evaluations=stepper.evaluations,
         passes=noise.passes,
@@ -86,9 +87,11 @@ def _follow(
     return stop, final
 
 
-def _remedy(problem: Problem) -> str:
+def _remedy(problem: Problem, stepper: Stepper) -> str:
     """For whichever limit a default run has met."""
     options = problem.options
+    if trust.Trust(problem).has_run_out(stepper.time, stepper.columns):
+        return trust.REMEDY
     if problem.noise.nearly_spent():
         return "raise noise_tolerance, or set t_end and raise memory_limit"
     return options.method.remedy(problem.model, options.noise)
