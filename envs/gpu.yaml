@@ -11,7 +11,6 @@ dependencies:
   - pandas >=2.2.3
   - psutil >=5.9.4
   - scipy >=1.17
-  - statsmodels >=0.14.5
   - tabulate >=0.9
   - threadpoolctl >=3.5
   - tqdm >=4.66

@@ -16,13 +16,14 @@ def _exponents(table: pd.DataFrame) -> tuple[str, str]:
     readable = pd.DataFrame(
         {
             "p": table.order,
+            "Noise": table.noise,
             "Recovery of": table.outcome,
             "α in M ~ N^α": table.apply(with_interval, axis=1),
             "Runs": table.runs,
             "Undecided": table.undecided,
         }
     )
-    return as_markdown(readable), as_tex(readable, "rllrr")
+    return as_markdown(readable), as_tex(readable, "rlllrr")
 
 
 def _thresholds(table: pd.DataFrame) -> tuple[str, str]:
