@@ -11,12 +11,12 @@ from multispike.simulation.outcomes import Recovery, Stop, subspaces
 from multispike.simulation.problem import Problem
 from multispike.simulation.recording import Hits
 from multispike.simulation.rest import Rest, is_trapped
+from multispike.simulation.trust import LOST, Trust
 from multispike.support.arrays import Array
 
 _LOOK_STEPS = 8  # between two looks
 _LOOKS = 32  # for each e-fold of the steps, once that is rarer and the steps do not lengthen
 _LEAP = 0.25  # a step that is this share of the time so far is looked at too
-_LOST = 0.5  # the size of an estimator's correlations below which it wanders in the noise
 _OVERTIME = 10  # times the horizon, to see the outcome of estimators that are near spikes
 
 
@@ -29,6 +29,7 @@ class Stopping:
         self.noisy, self.open_ended = options.kind.landscape, schedule.open_ended
         self.random, self.iterates = options.method.random, options.method.counts_iterations
         self.arrival, self.rest = Arrival(problem, hits), Rest(problem, stepper)
+        self.trust = Trust(problem)
         self.noise_rates = problem.objective.noise_weights * math.sqrt(problem.model.dimension)
         self._fastest_noise = float(self.noise_rates.max())
         self._horizon, self._overtime = schedule.end, False
@@ -55,6 +56,8 @@ class Stopping:
         elif not (over or spent or (stepper.smooth and stepper.length > _LEAP * stepper.time)):
             return None
         stop = self._reason(over, spent) if self.open_ended else self._reason_by_the_end(over)
+        if stop in (None, Stop.END):
+            stop = self.trust.stop(min(stepper.time, self.end), stepper.columns) or stop
         if over and stop not in (Stop.END, Stop.HORIZON):
             self.hits.note(self.end if stop is None else stepper.time)
         return stop
@@ -79,7 +82,7 @@ class Stopping:
             return Stop.BUDGET
         if not over and self._fastest_noise * stepper.time <= timescales.LONGEST_NOISE_TIME:
             return None
-        lost = self.noise_rates[self._nearness(correlations) < _LOST].max(initial=0)
+        lost = self.noise_rates[self._nearness(correlations) < LOST].max(initial=0)
         # A run must not end as recovered on pairs that have not settled.
         unsettled = self._has_every_spike()
         if over and not self._overtime and (unsettled or (not self.random and not lost)):
