@@ -77,6 +77,7 @@ class Walk(NamedTuple):
     macroscopic: float  # a correlation above this stands out of the noise
     visible_move: float  # of such a correlation, after which the walk pauses
     fineness: float  # multiplies every length
+    literal: bool  # whether it lands on the time wanted, and slows no estimator
 
 
 @inline
@@ -235,7 +236,7 @@ def plan(walk: Walk, terms: Terms) -> float:
     for j in range(each.shape[1]):
         pace = walk.fineness * (HELD_PACE if is_held(j, walk) else _MOVING_PACE)
         own = each[MOBILITY, j] = pace / fastest_rate(j, 0.0, walk, terms)
-        if has_stayed(j, _RESTED, DEEP, walk):
+        if has_stayed(j, _RESTED, DEEP, walk) and not walk.literal:
             own += walk.fineness * _RESTING_SHARE * (each[STAY, j] - _RESTED) / each[PULL, j]
         else:
             own = smaller(own, length)
@@ -304,7 +305,7 @@ def hold(known: int, state: Fields) -> None:
 def wander(state: Fields, objective: Fields, until: float, rng: np.random.Generator) -> bool:
     """Take substeps until the gradient is stale, which is returned, or there is something to see.
 
-    Where it pauses has no effect on the path.
+    Unless the walk is `literal`, where it pauses has no effect on the path.
     """
     walk, terms = Walk(*state), Terms(*objective)
     work, clock = walk.work, walk.clock[0]
@@ -313,10 +314,12 @@ def wander(state: Fields, objective: Fields, until: float, rng: np.random.Genera
     fill_correlations(walk.shown, columns, terms)
     while True:
         length = plan(walk, terms)
+        lands = walk.literal and clock.time + length >= until
+        length = until - clock.time if lands else length
         copy(work[_BEFORE], columns)
         fill_normal(work[_KICKS], clock.known + size, walk.dimension, 1.0, rng)
         substep(columns, work[_KICKS], clock.age, length, walk, terms)
-        clock.time, clock.covered = clock.time + length, clock.covered + length
+        clock.time, clock.covered = until if lands else clock.time + length, clock.covered + length
         clock.length, clock.age, clock.substeps = length, clock.age + length, clock.substeps + 1
         note_stays(length, walk, terms)
         stale, pause = False, note_sides(walk.above, columns, terms, walk.threshold)
@@ -327,7 +330,7 @@ def wander(state: Fields, objective: Fields, until: float, rng: np.random.Genera
                 moved = abs(now - walk.shown[i, j]) > walk.visible_move
                 pause |= moved and abs(now) > walk.macroscopic
         if stale or pause or not clock.time < until or clock.substeps >= last:
-            return stale
+            return stale or walk.literal
 
 
 @allocating_kernel

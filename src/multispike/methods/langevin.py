@@ -45,6 +45,8 @@ class LangevinStepper(Stepper):
     """Steps that depend on neither the end time nor what is observed, so paths share prefixes.
 
     To the driver, a step is all the substeps up to a pause, and `length` is that of the last.
+    Within a step, Brownian motion has only k axes, so two states of one step would overlap too much.
+    Where states are kept, each sample therefore ends a step.
     """
 
     smooth = True
@@ -78,6 +80,7 @@ class LangevinStepper(Stepper):
             macroscopic=min(max(4 * model.typical_correlation, 0.01), 0.3),
             visible_move=_WATCHED_MOVE if subspaces else _VISIBLE_MOVE,
             fineness=min(math.sqrt(math.sqrt(course.tolerance / _USUAL_TOLERANCE)), 1.0),
+            literal=course.keeps_states,
         )
         self.columns = course.fitted(course.start)
         self._gradient = self._earlier = self.noise.gradient(self.columns)

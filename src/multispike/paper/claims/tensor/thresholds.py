@@ -29,6 +29,7 @@ from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.driver import solve
 from multispike.simulation.options import LOOSE
 from multispike.simulation.outcomes import Outcome
+from multispike.simulation.power_law import fitted_law
 from multispike.simulation.problem import prepare
 from multispike.support.arrays import Array
 
@@ -122,15 +123,10 @@ def trials(lab: Lab) -> dict[str, Trials]:
 def _thresholds(runs: pd.DataFrame) -> Array:
     """log₁₀ of the M at which half of the runs recover, for each N. A grid that does not bracket
     the transition measures nothing."""
-    shares = runs.groupby(["dimension", "samples"]).found.mean().groupby("dimension")
-    return np.array(
-        [
-            np.interp(
-                0.5, each.cummax(), np.log10(each.index.unique("samples")), math.nan, math.nan
-            )
-            for _, each in shares
-        ]
-    )
+    try:
+        return np.log10(fitted_law(runs, "found").thresholds.to_numpy())
+    except ValueError:
+        return np.full(runs.dimension.nunique(), math.nan)
 
 
 def _curves(key: str, contender: Contender, runs: pd.DataFrame) -> list[pd.DataFrame]:
