@@ -14,11 +14,12 @@ SUITES = (
     "asymptotic",
     "bias",
     "methods",
+    "langevin",
+    "critical",
     "defaults",
     "fit",
     "mixtures",
     "survey",
-    "release",
     "artifact",
 )
 

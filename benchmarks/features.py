@@ -145,8 +145,8 @@ def loading(points):
 @functools.cache
 def core_clock():
     """A counter of the seconds spent stepping, integrating or sampling."""
-    from multispike.methods.discrete import DiscreteStepper
     from multispike.methods.flow import FlowStepper
+    from multispike.methods.stepping import DiscreteStepper
     from multispike.mixtures import reference as precise
     from multispike.mixtures.landscape import Landscape
     from multispike.model import reference, stiefel
@@ -163,7 +163,7 @@ def core_clock():
 
     for owner, method in (
         (FlowStepper, "take_steps"),
-        (DiscreteStepper, "step"),
+        (DiscreteStepper, "take_steps"),
         (Landscape, "slope"),
         (Landscape, "true_slope"),
         (Landscape, "hessian"),

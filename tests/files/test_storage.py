@@ -93,3 +93,17 @@ def test_plots_show_every_correlation_and_repeat_their_bytes(tmp_path, rank, t_e
     figures = [run.plot(tmp_path / name) for name in ("first.pdf", "second.pdf")]
     assert len(figures[0].axes[1].lines) == rank**2
     assert (tmp_path / "first.pdf").read_bytes() == (tmp_path / "second.pdf").read_bytes()
+
+
+def test_runs_of_format_version_2_open_whole(tmp_path):
+    data = Path(__file__).parent / "data"
+    trapped, own = ms.load(data / "run_v2.npz"), ms.load(data / "own_method_v2.npz")
+    # It was stopped at m = 0.755, on its way up, and must not be read as "never".
+    assert (trapped.outcome, trapped.stop) == ("undecided", "trapped")
+    assert (own.method.name, own.method.haste, own.outcome) == ("hurried", 2, "recovered")
+    for name, run in (("run_v2.npz", trapped), ("own_method_v2.npz", own)):
+        with np.load(data / name) as arrays:
+            for key in arrays.keys() - {"header"}:
+                np.testing.assert_array_equal(getattr(run, key), arrays[key])
+        run.save(tmp_path / name)
+        assert ms.load(tmp_path / name).summary() == run.summary()

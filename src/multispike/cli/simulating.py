@@ -40,7 +40,8 @@ def _model_and_options(command: Any) -> Any:
 @seed_option
 @click.option("--out", type=FILE, help="Save the run as .npz, for multispike.load.")
 @click.option("--plot", type=FILE, help="Draw the correlations, as .png, .pdf or .svg.")
-def run(out: Path | None, plot: Path | None, **options: Any) -> None:
+@click.option("--risk", is_flag=True, help="Add the risk to the plot.")
+def run(out: Path | None, plot: Path | None, risk: bool, **options: Any) -> None:
     """Follow one path, and compare what it recovers with the greedy selection.
 
     \b
@@ -50,6 +51,8 @@ def run(out: Path | None, plot: Path | None, **options: Any) -> None:
         model, options = model_and_rest(options)
         check_outputs(out, plot)
         check_format(out, ".npz")
+        if risk and not plot:
+            raise ValueError("--risk adds a panel to a plot: name one with --plot")
         if plot:
             from multispike.plots.saving import figure_format
 
@@ -60,7 +63,7 @@ def run(out: Path | None, plot: Path | None, **options: Any) -> None:
         if out:
             result.save(out)
         if plot:
-            result.plot(plot)
+            result.plot(plot, risk=risk)
 
 
 @click.command()

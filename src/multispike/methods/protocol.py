@@ -30,6 +30,7 @@ class Course:
     rng: Generator  # the method's own stream
     tolerance: float
     threshold: float
+    keeps_states: bool = False  # whether the estimators at two times will be compared
 
     def fitted(self, rows: Array) -> Array:
         """A padded copy, wide enough for the axes now in use."""

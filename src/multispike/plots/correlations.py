@@ -27,6 +27,7 @@ class Paths(NamedTuple):
     predicted: list[Pair]
     predicted_times: Array
     time_label: str
+    risk: Array | None = None  # if it is to be drawn
 
 
 _FULL_LEGEND = 16  # correlations; with more, only the recovered pairs are coloured and named
@@ -41,11 +42,14 @@ def plot_paths(
 ) -> Figure:
     """Colour and marker give the spike, dashes the estimator. Recovered pairs are bold."""
     if ax is not None:
-        ax.legend(handles=_draw_whole(ax, run, noiseless), fontsize="small", ncols=2)
+        if run.risk is None:
+            ax.legend(handles=_draw_whole(ax, run, noiseless), fontsize="small", ncols=2)
+        else:
+            _draw_risk(ax, run, run.risk)
         ax.set(title=_description(run), xlabel=run.time_label)
         return finished(ax, path)
     with journal_style():
-        figure, (whole, zoom) = panels(2, 1, height=2.4)
+        figure, (whole, zoom, *below) = panels(2 + (run.risk is not None), 1, height=2.4)
         unit, early = run.model.typical_correlation, _early_end(run)
         _draw_paths(zoom, _until(run, early), noiseless and _until(noiseless, early), unit)
         handles = _draw_whole(whole, run, noiseless)
@@ -56,6 +60,9 @@ def plot_paths(
         zoom.set(ylim=limits, ylabel=r"$\sqrt{N}\,m_{ij}$", xlabel=run.time_label)
         zoom.set_xlim(0, early or None)
         zoom.set_title(r"(b) Early phase; the band is $\pm N^{-1/2}$")
+        if run.risk is not None:
+            _draw_risk(below[0], run, run.risk)
+            below[0].set(title="(c) Risk", xlabel=run.time_label)
         figure.legend(handles=handles, loc="outside right center", handlelength=3.4)
         return finished(whole, path)
 
@@ -66,9 +73,19 @@ def _draw_whole(axes: Axes, run: Paths, noiseless: Paths | None) -> list[Line2D]
     lowest = min(float(run.correlations.min()), 0.0)
     axes.set(ylim=(lowest - 0.05, 1.22), ylabel="correlation $m_{ij}$")
     axes.set_yticks([tick for tick in np.linspace(-1, 1, 5) if tick >= lowest - 0.05])
+    _span_the_run(axes, run)
+    return handles + _mark_predictions(axes, run)
+
+
+def _draw_risk(axes: Axes, run: Paths, risk: Array) -> None:
+    axes.plot(run.times, risk, color="black")
+    axes.set_ylabel("risk $R/N$")
+    _span_the_run(axes, run)
+
+
+def _span_the_run(axes: Axes, run: Paths) -> None:
     if run.times[-1] > 0:
         axes.set(xscale="log", xlim=(_first_time(run), 1.25 * run.times[-1]))
-    return handles + _mark_predictions(axes, run)
 
 
 def _description(run: Paths) -> str:

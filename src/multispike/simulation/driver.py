@@ -26,7 +26,9 @@ def solve(problem: Problem, progress: Progress | None = None) -> Run:
     options, objective, noise = problem.options, problem.objective, problem.noise
     rng, accuracy = stream(problem.seed, Stream.METHOD), (options.tolerance, options.threshold)
     stepper = options.method.begin(
-        Course(problem.model, objective, noise, problem.start, rng, *accuracy)
+        Course(
+            problem.model, objective, noise, problem.start, rng, *accuracy, problem.schedule.states
+        )
     )
     hits, samples = Hits(problem, stepper), Samples(problem, stepper)
     stop, final = _follow(problem, stepper, hits, samples, progress)

@@ -35,7 +35,7 @@ class Stop(StrEnum):
     TRAPPED = "trapped"  # without noise, the other estimators can only approach the equator
 
 
-_AT_REST = (Stop.ARRIVED, Stop.STATIONARY, Stop.TRAPPED)
+_AT_REST = (Stop.ARRIVED, Stop.STATIONARY)
 
 
 def strengths(order: int, correlations: Array) -> Array:
@@ -121,7 +121,7 @@ class Recovery:
         return pair in self.pairs or any(pair in group for group in self.spans)
 
 
-def outcome_of(model: Model, recovery: Recovery, stop: Stop) -> Outcome:
+def outcome_of(model: Model, recovery: Recovery, stop: Stop, trapped: bool = False) -> Outcome:
     if recovery.count == model.rank and stop is not Stop.BUDGET:
         return Outcome.RECOVERED
-    return Outcome.STUCK if stop in _AT_REST else Outcome.UNDECIDED
+    return Outcome.STUCK if trapped or stop in _AT_REST else Outcome.UNDECIDED

@@ -88,7 +88,7 @@ class Record:
 
     @cached_property
     def outcome(self) -> Outcome:
-        return outcome_of(self.model, self.recovery, Stop.TRAPPED if self.trapped else self.stop)
+        return outcome_of(self.model, self.recovery, self.stop, self.trapped)
 
     @property
     def description(self) -> str:

@@ -10,6 +10,7 @@ from multispike.methods.settings import SavedMethod, settings_of
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.simulation.options import DECLARED, METHOD_SETTINGS, Options
+from multispike.simulation.outcomes import ON_SPIKE, Stop
 from multispike.simulation.rest import is_trapped
 
 
@@ -24,14 +25,19 @@ def upgraded(saved: dict[str, Any]) -> dict[str, Any]:
         saved["options"] = kept | {"noise": saved["noise"], "method": "gradient_flow"}
         saved["subspace_times"] = np.full(len(saved["start_correlations"]), math.nan)
     if "trapped" not in saved:
-        objective, options = (
-            Objective.of(Model(**saved["model"])),
-            restored_options(saved["options"]),
-        )
-        trapped = is_trapped(objective, options, saved["correlations"][-1])
-        remedy = "set t_end, or raise noise_tolerance" * (saved["stop"] == "budget")
-        saved |= {"trapped": trapped or saved["stop"] == "trapped", "remedy": remedy}
+        remedy = "set t_end, or raise noise_tolerance" * (saved["stop"] == Stop.BUDGET)
+        saved |= {"trapped": _was_trapped(saved), "remedy": remedy}
     return saved
+
+
+def _was_trapped(saved: dict[str, Any]) -> bool:
+    """Version 2 also stopped as trapped amid a transition, or on overlapping spikes."""
+    model, options = Model(**saved["model"]), restored_options(saved["options"])
+    last = saved["correlations"][-1]
+    if saved["stop"] != Stop.TRAPPED:
+        return is_trapped(Objective.of(model), options, last)
+    arriving = (last >= ON_SPIKE) & (last < options.threshold)
+    return model.spike_overlaps is None and not arriving.any()
 
 
 def saved_options(options: Options) -> dict[str, Any]:

@@ -55,11 +55,16 @@ class Run(Record):
         saved.update(model=model, options=options.for_model(model), stop=Stop(saved["stop"]))
         return cls(**saved)
 
-    def plot(self, path: storage.Location | None = None, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw the correlations against time, on `ax` if given, and save them if a path is."""
+    def plot(
+        self, path: storage.Location | None = None, *, ax: "Axes | None" = None, risk: bool = False
+    ) -> "Figure":
+        """Draw the correlations against time, on `ax` if given, and save them if a path is.
+
+        `risk` adds a panel with the risk. On `ax`, it draws the risk instead.
+        """
         from multispike.plots.correlations import plot_paths
 
-        return plot_paths(self.paths(), path, ax=ax)
+        return plot_paths(self.paths()._replace(risk=self.risk if risk else None), path, ax=ax)
 
     def paths(self) -> "Paths":
         from multispike.plots.correlations import Paths
