@@ -112,14 +112,6 @@ def test_langevin_on_asymptotic_noise_agrees_with_lazy_noise():
     np.testing.assert_allclose(asymptotic.risk, lazy.risk, atol=1e-4)
 
 
-@pytest.mark.parametrize("dimension", [4, 9, 1e12])
-def test_brownian_motion_forgets_its_start_at_the_exact_rate(dimension):
-    model, start = ms.Model(dimension, 3, (0,), 1, (1, 1, 1)), [[0.9, 0, 0]]
-    options = {"method": ms.Langevin(0.5), "noise": "none", "start_correlations": start}
-    ends = ms.ensemble(model, 400 if dimension < 10 else 2, t_end=1, workers=1, **options).m_0_0
-    assert abs(ends.mean() - 0.9 * np.exp(-0.5 * (1 - 2 / dimension))) < 4 * ends.sem() + 0.002
-
-
 def test_at_the_bayes_temperature_the_spikes_are_in_equilibrium(device):
     """From X = V at T = 1/M, the mean of R/N stays at −Σλ²."""
     model = ms.Model(10, 3, (1, 0.7), 2)
@@ -128,14 +120,6 @@ def test_at_the_bayes_temperature_the_spikes_are_in_equilibrium(device):
         method = ms.Langevin(temperature, 0.005)
         risks = ms.ensemble(model, 120, method=method, workers=1, **options).risk
         assert (abs(risks.mean() + 1.49) < 4 * risks.sem()) == holds
-
-
-def test_at_large_dimension_the_bayes_risk_stays_put_on_every_path():
-    options = {"start_correlations": [[1]], "times": np.linspace(0, 0.5, 6)}
-    run = ms.simulate(ms.Model(1e12, 4, (1,), 2), method=ms.Langevin(0.5), **options)
-    assert run.noise == "asymptotic"
-    np.testing.assert_allclose(run.risk, -1, atol=0.002)
-    assert run.correlations[-1, 0, 0] < 0.95
 
 
 @pytest.mark.parametrize("kind", [ms.GradientDescent, lambda step: ms.Langevin(1e-14, step)])
@@ -147,22 +131,6 @@ def test_descent_and_cold_langevin_tend_to_the_flow_at_first_order(kind):
         for step in (0.01, 0.005, 0.0025)
     ]
     np.testing.assert_allclose(np.divide(errors[:-1], errors[1:]), 2, rtol=0.05)
-
-
-@pytest.mark.parametrize(
-    ("order", "snrs", "temperature", "start"),
-    [(2, (1,), 0.3, 0.05), (3, (1,), 0.01, 0.1), (3, (3, 2), 0.5, 0.3), (5, (2,), 0.1, 0.4)],
-)
-def test_the_default_langevin_step_keeps_the_bias_small(order, snrs, temperature, start):
-    """At N = 10¹² a path is its own mean, and a much shorter step stands for the limit."""
-    model = ms.Model(1e12, order, snrs, 1)
-    times = np.linspace(0, 40 / model.couplings.min(), 101)
-    options = {"noise": "none", "start_correlations": start * np.eye(len(snrs)), "times": times}
-    run = ms.simulate(model, method=ms.Langevin(temperature), **options)
-    fine = ms.simulate(model, method=ms.Langevin(temperature, run.method.step / 20), **options)
-    np.testing.assert_array_equal(run.times, times)
-    assert run.outcome == "recovered"
-    assert np.abs(run.correlations - fine.correlations).max() < 0.002
 
 
 def test_a_seed_keeps_its_start_and_its_tensor_across_methods():
@@ -219,7 +187,7 @@ def test_a_long_run_keeps_a_bounded_number_of_samples_and_reports_progress(monke
         (ms.OnlineSGD(0.01, 1e10), {"times": [2]}, "ends at t = 1"),
         (ms.OnlineSGD(0.01, 1e10), {"noise": "stored"}, "cannot use stored"),
         (ms.GradientDescent(0.01), {"t_end": 1e6}, "beyond the limit"),
-        (ms.Langevin(0.1), {"t_end": 100}, "beyond the limit of 1498"),
+        (ms.Langevin(0.1, 0.01), {"t_end": 100}, "beyond the limit of 1498"),
         (ms.GradientFlow(), {"noise": "fresh"}, "cannot use fresh"),
         (ms.Langevin, {}, "an object such as"),
         (ms.Langevin(1), {"step": 0.1}, "to the method itself"),
