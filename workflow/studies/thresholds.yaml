@@ -1,6 +1,5 @@
 tensor.thresholds:
-  seconds: 55
-  parts: 2
+  seconds: 30
   figures:
     threshold_map:
       title: Four local methods need M ~ N samples, and unfolding needs √N
@@ -22,5 +21,5 @@ tensor.thresholds:
         map: {title: Thresholds, xlabel: dimension $N$, ylabel: '$\log_{10} M$', xscale: log, legend: false}
 
 tensor.threshold_constants:
-  seconds: 10
+  seconds: 14
   figures: {}
