@@ -12,7 +12,7 @@ from benchmarks.timing import duration, show
 from multispike.simulation.options import LOOSE
 
 MODELS, SECONDS = 300, 5
-DIMENSIONS, SEEDS = (20, 50, 100, 206, 207, 1000, 10**4, 10**6), 600  # the noise changes at 207
+DIMENSIONS, SEEDS = (20, 50, 100, 206, 207, 1000, 10**4, 10**6), 400  # the noise changes at 207
 
 
 def random_model(rng):
