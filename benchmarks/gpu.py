@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 import multispike as ms
-from benchmarks.figure_path import SEED, cheapest_peer
+from benchmarks.figure_path import SEED, cheapest_peer, unit_start
 from benchmarks.timing import duration, median_times, process_cost, python, show, timed
 from multispike.kernels.monomials import monomial_count
 from multispike.kernels.rows import widened
@@ -94,7 +94,7 @@ def copy_bandwidth(scale):
 def path(scale):
     """Figure 1's model, against the card's limit and against JAX."""
     model, bandwidth = scale.model, copy_bandwidth(scale)
-    spikes, start = (each / model.dimension**0.5 for each in ms.sample_start(model, seed=SEED))
+    spikes, start = unit_start(model)
     form = gpu.GpuForm(3, model.dimension)
     form.draw(starts.noise_key(SEED))
     gradient = gradient_seconds(form, model.rank, scale.repeats)
