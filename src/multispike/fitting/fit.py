@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +11,17 @@ from threadpoolctl import ThreadpoolController
 
 from multispike.fitting import reading
 from multispike.fitting.floors import EstimatedFloor, Floor, KnownFloor
-from multispike.fitting.judgement import judge, judge_orthogonal
-from multispike.fitting.nulls import NullFloor
-from multispike.fitting.residual import Residual, Spikes
+from multispike.fitting.judgement import Judgement, judge, judge_orthogonal
+from multispike.fitting.own_noise import (
+    AgainstNulls,
+    HeldOut,
+    Search,
+    judge_by,
+    louder_along,
+    standard_errors,
+)
+from multispike.fitting.replicates import FEWEST, Replicates
+from multispike.fitting.residual import Residual
 from multispike.fitting.result import Fit
 from multispike.fitting.selection import Selection
 from multispike.support.arrays import Array
@@ -69,48 +78,72 @@ def fit(
             reading.refuse_a_hidden_stack(stack[0], packed.scale)
         noise_unit = packed.scale * math.sqrt(len(stack))
 
-        floor: Floor = EstimatedFloor(whole)
-        if noise is not None:
-            floor = KnownFloor(whole, noise / noise_unit)
-        if nulls:
-            floor = NullFloor(nulls, whole, rng)
-
         def report(found: int, more: int = 1) -> None:
             if progress:
                 progress(min(found, rank or found), rank or found + more)
 
-        selection = Selection(whole, floor, rng, most)
-        selection.grow(rank, report)
-        result = judge(selection, None if orthogonal else rank)
-        if orthogonal:
-            result = judge_orthogonal(selection, result, rank, np.random.default_rng(seed))
-        missed = selection.checks(result.spikes).residual.powers[0]
+        search = Search(rank, bool(orthogonal), rng, most, report)
+        groups = Replicates.of_stack(stack, whole) if len(stack) >= FEWEST else None
+        if noise is not None:
+            result = _against(KnownFloor(whole, noise / noise_unit), whole, search)[0]
+        elif nulls:
+            result = _with_replicates(Replicates.of_nulls(nulls, whole), "null", search)
+        elif groups and not groups.are_copies:
+            result = _with_replicates(groups, "stack", search)
+        else:
+            result = _against(EstimatedFloor(whole), whole, search)[0]
+        found = result.spikes
+        errors = groups and standard_errors(groups, np.vstack([found.rows, result.company]))
         report(max(len(result.spikes), 1), more=0)
 
-    spikes, weights = _in_standard_form(result.spikes, packed.order)
+    ranking = np.argsort(-np.abs(found.weights), kind="stable")
+    spikes, weights = _in_standard_form(found.rows[ranking], found.weights[ranking], packed.order)
     return Fit(
         spikes=spikes,
         weights=packed.scale * weights,
         noise_floor=float(packed.scale * result.floor),
-        residual=math.sqrt(missed / packed.square),
-        converged=result.spikes.converged,
-        iterations=result.spikes.iterations,
+        residual=math.sqrt(max(found.missed, 0) / packed.square),
+        converged=found.converged,
+        iterations=found.iterations,
         order=packed.order,
         seed=seed,
         device=whole.device,
         orthogonal=bool(orthogonal),
-        floor_source=floor.source,
+        floor_source=result.source,
         noise=None if math.isnan(result.noise) else noise_unit * result.noise,
         asymmetry=asymmetry,
         omitted=result.omitted,
         doubt=result.doubt,
+        significant=result.significant[ranking],
+        standard_errors=None if errors is None else packed.scale * errors[ranking],
     )
 
 
-def _in_standard_form(spikes: Spikes, order: int) -> tuple[Array, Array]:
-    """Columns and weights, largest first. Signs make weights, or else largest entries, positive."""
-    leading = spikes.rows[np.arange(len(spikes)), np.abs(spikes.rows).argmax(axis=1)]
-    signs = np.copysign(1, spikes.weights if order % 2 else leading)
-    ranking = np.argsort(-np.abs(spikes.weights), kind="stable")
-    columns = np.ascontiguousarray((signs[:, None] * spikes.rows)[ranking].T)
-    return columns, (signs**order * spikes.weights)[ranking]
+def _against(floor: Floor, whole: Residual, search: Search) -> tuple[Judgement, Array]:
+    """Judge by one floor for all directions. Also returns the rows of the largest fit tried."""
+    selection = Selection(whole, floor, search.rng, search.most)
+    selection.grow(search.rank, search.report)
+    result = judge(selection, None if search.orthogonal else search.rank)
+    if search.orthogonal:
+        result = judge_orthogonal(selection, result, search.rank, search.rng)
+    missed = selection.checks(result.spikes).residual.powers[0]  # summed afresh, in float64
+    return replace(result, spikes=replace(result.spikes, missed=missed)), selection.fits[-1].rows
+
+
+def _with_replicates(replicates: Replicates, source: str, search: Search) -> Judgement:
+    """Judge each spike by its own noise. If that is the same everywhere, one floor finds weaker
+    spikes, since it needs no data held out and no noise measured along each."""
+    if replicates.look_even():
+        floor = KnownFloor(replicates.whole, replicates.level, source, replicates.freedom)
+        result, tried = _against(floor, replicates.whole, search)
+        if not louder_along(replicates, tried):
+            return result
+    test = HeldOut if source == "stack" else AgainstNulls
+    return judge_by(test(replicates, search.rng), search)
+
+
+def _in_standard_form(rows: Array, weights: Array, order: int) -> tuple[Array, Array]:
+    """Columns and weights, whose signs make weights, or else largest entries, positive."""
+    leading = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)]
+    signs = np.copysign(1, weights if order % 2 else leading)
+    return np.ascontiguousarray(signs * rows.T), signs**order * weights

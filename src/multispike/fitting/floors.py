@@ -19,9 +19,8 @@ class Floor(Protocol):
     def source(self) -> str:
         """As in `Fit.floor_source`."""
 
-    def __call__(self, rank: int, missed: float, before: Spikes) -> float:
-        """The floor for the spike after those `before`, if `rank` spikes in all leave the squared
-        length `missed`."""
+    def __call__(self, rank: int, missed: float) -> float:
+        """The floor if `rank` spikes leave the squared length `missed`."""
 
     def most_missed(self, rank: int) -> float:
         """The largest squared length that this noise could leave beside `rank` spikes."""
@@ -34,7 +33,7 @@ class EstimatedFloor:
     whole: Residual
     source: str = "residual"
 
-    def __call__(self, rank: int, missed: float, before: Spikes) -> float:
+    def __call__(self, rank: int, missed: float) -> float:
         freedom = self.whole.freedom(rank)
         if freedom <= 0:
             return math.inf
@@ -47,14 +46,16 @@ class EstimatedFloor:
 
 @dataclass(frozen=True)
 class KnownFloor:
-    """For Gaussian noise of the standard deviation `level`, which the caller gave."""
+    """For Gaussian noise of the standard deviation `level`, which the caller gave, or which was
+    measured with `freedom` degrees of freedom."""
 
     whole: Residual
     level: float
     source: str = "noise"
+    freedom: float = math.inf
 
-    def __call__(self, rank: int, missed: float, before: Spikes) -> float:
-        return self.level * gaussian_peak(self.whole.dimension, self.whole.order)
+    def __call__(self, rank: int, missed: float) -> float:
+        return self.level * gaussian_peak(self.whole.dimension, self.whole.order, self.freedom)
 
     def most_missed(self, rank: int) -> float:
         # A level that is a tenth too low is within the floor's margin.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from multispike.fitting.nulls import FEWEST_NULLS
+from multispike.fitting.replicates import FEWEST
 from multispike.support.arrays import Array, real_valued
 from multispike.support.validation import whole_number
 
@@ -39,8 +39,8 @@ def as_nulls(null: Iterable[ArrayLike], shape: tuple[int, ...]) -> list[Array]:
         raise ValueError(
             f"null must be a list or stack of tensors of shape {shape}, not of {wrong.pop()}"
         )
-    if len(tensors) < FEWEST_NULLS:
-        raise ValueError(f"null must hold at least {FEWEST_NULLS} tensors, not {len(tensors)}")
+    if len(tensors) < FEWEST:
+        raise ValueError(f"null must hold at least {FEWEST} tensors, not {len(tensors)}")
     return tensors
 
 

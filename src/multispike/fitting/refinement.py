@@ -6,12 +6,12 @@ A step takes one pass over the tensor. Its normal equations involve only the spi
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from multispike.fitting.residual import ROUNDING, Residual, Spikes, unit
 from multispike.support.arrays import Array
 
 _CANCELLING = -0.95  # the cosine between two weighted terms
+_UNDETERMINED = 1e6  # a weight's variance, over that of a lone spike
 
 
 def rough(residual: Residual, rows: Array, most: int = 30) -> Spikes:
@@ -31,7 +31,7 @@ def refine(residual: Residual, rows: Array, most: int, tolerance: float = 1e-3) 
     freedom = max(residual.freedom(len(rows) + len(residual.taken)), 1)
     spikes, slope = _weigh(residual, rows)
     for iteration in range(1, most + 1):
-        step = _gauss_newton(spikes.rows, slope, order, damping)
+        step = _gauss_newton(spikes.rows, slope, order, damping, 1e-3)[0]
         negligible = max(tolerance * spikes.missed / freedom, (ROUNDING / 10) ** 2 * whole)
         if order * np.vdot(step, slope) <= negligible and damping < 1e-2:
             return replace(spikes, iterations=iteration)
@@ -56,6 +56,20 @@ def cancelling(spikes: Spikes, order: int) -> bool:
     return bool((cosines < _CANCELLING).any())
 
 
+def influence(rows: Array, order: int) -> Array:
+    """How the weights of a least-squares fit answer a small change E of the tensor.
+
+    Weight j changes by the sum over i of influence[j, i]·E(rows[i], …, rows[i], ·). That allows
+    for the turning of the spikes, so it ignores all that a small turn of any spike could explain.
+    It is zero for a weight that the fit does not determine, as of four spikes in three dimensions.
+    """
+    basis, inside = np.linalg.qr(rows.T)  # nothing outside the span matters
+    picks = np.eye(len(rows))[:, :, None] * inside.T
+    solution, solved = _gauss_newton(inside.T, picks, order, 1e-12, 1e-8)
+    solved &= order * (solution * picks).sum((1, 2), keepdims=True) < _UNDETERMINED
+    return order * (solution * solved) @ basis.T
+
+
 def _weigh(residual: Residual, rows: Array) -> tuple[Spikes, Array]:
     """These rows with their best weights, and the images of what they leave."""
     (values, images), cosines = residual.contract(rows), rows @ rows.T
@@ -74,17 +88,28 @@ def _uncertainty(residual: Residual, missed: float) -> float:
     return 0.0 if coarse else rounding
 
 
-def _gauss_newton(rows: Array, slope: Array, order: int, damping: float) -> Array:
-    """The change in each weight times its row, by preconditioned conjugate gradients."""
+def _gauss_newton(
+    rows: Array, slopes: Array, order: int, damping: float, tolerance: float
+) -> tuple[Array, Array]:
+    """The change in each weight times its row, for one slope or a stack of them, and whether each
+    met the `tolerance`. By preconditioned conjugate gradients; SciPy's take one slope at a time."""
     cosines = rows @ rows.T
     direct = cosines ** (order - 1) + damping * np.eye(len(rows))
     cross, inverse = (order - 1) * cosines ** (order - 2), np.linalg.inv(direct)
 
-    def normal(flat: Array) -> Array:
-        change = flat.reshape(rows.shape)
-        return direct @ change + (cross * (rows @ change.T)) @ rows
+    def dot(first: Array, second: Array) -> Array:
+        return (first * second).sum((-2, -1), keepdims=True)
 
-    shape = (rows.size, rows.size)
-    matrix = LinearOperator(shape, normal, dtype=float)
-    nearly = LinearOperator(shape, lambda flat: inverse @ flat.reshape(rows.shape), dtype=float)
-    return cg(matrix, slope.ravel(), rtol=1e-3, maxiter=100, M=nearly)[0].reshape(rows.shape)
+    change, left, way = np.zeros_like(slopes), slopes, inverse @ slopes
+    size = dot(left, way)
+    goal, tiny = tolerance**2 * size, np.finfo(float).tiny
+    for _ in range(100 + 5 * len(rows)):
+        if not (going := size > goal).any():
+            break
+        image = direct @ way + (cross * (rows @ way.swapaxes(-1, -2))) @ rows
+        length = going * size / np.where(going, dot(way, image) + tiny, 1)
+        change, left = change + length * way, left - length * image
+        eased = inverse @ left
+        size, before = dot(left, eased), size
+        way = eased + size / (before + tiny) * way
+    return change, size <= goal

@@ -4,7 +4,8 @@ Lengths are Frobenius norms of the symmetric part, over the packed tensor's scal
 """
 
 import functools
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 import numpy as np
@@ -54,11 +55,23 @@ class Residual:
         tensor = SymmetricTensor.mean_of(name, stack, threads)
         if not tensor.square > 1e-28 * tensor.dense_square:
             raise ValueError(f"the symmetric part of {name} is zero, so there is no spike to fit")
+        return cls._loaded(tensor, form, place)
+
+    def like(self, coefficients: Array) -> "Residual":
+        """Another whole tensor, from coefficients on this one's scale. Its own scale differs."""
+        device = "cpu" if self.device == "cpu" else "auto"
+        form, place = empty_form(
+            self.dimension, self.order, device, self.tensor.threads, given=True
+        )
+        return self._loaded(self.tensor.like(coefficients), form, place)
+
+    @classmethod
+    def _loaded(cls, tensor: SymmetricTensor, form: Form, place: str) -> "Residual":
         # Beside the coefficients: their float32 copy while loading, and a block of the unfolding.
         roomy = place != "cpu" and gpu.free_bytes() > 1.5 * tensor.coefficients.nbytes + 2**30
         unfolding = Unfolding(tensor, import_module("cupy") if roomy else np)
         form.load(unfolding.coefficients)
-        nothing = Spikes(np.zeros((0, dimension)), np.zeros(0), tensor.square)
+        nothing = Spikes(np.zeros((0, tensor.dimension)), np.zeros(0), tensor.square)
         return cls(tensor, form, unfolding, place, nothing)
 
     @property
@@ -72,6 +85,19 @@ class Residual:
     def freedom(self, rank: int) -> int:
         """The degrees of freedom that `rank` spikes leave to the noise."""
         return len(self.tensor.coefficients) - rank * self.dimension
+
+    def level(self, spikes: Spikes) -> float:
+        """The standard deviation of what `spikes` leave, or NaN if they leave no freedom."""
+        freedom = self.freedom(len(spikes))
+        return math.sqrt(max(spikes.missed, 0) / freedom) if freedom > 0 else math.nan
+
+    def some_of(self, spikes: Spikes, kept: Array) -> Spikes:
+        """The spikes with the indices `kept`, as they are. Refitted alone, they would drift towards
+        those left out."""
+        some = replace(spikes, rows=spikes.rows[kept], weights=spikes.weights[kept])
+        return (
+            some if len(some) == len(spikes) else replace(some, missed=self.minus(some).powers[0])
+        )
 
     def minus(self, spikes: Spikes) -> "Residual":
         """Take away also these spikes, which were fitted to this residual."""

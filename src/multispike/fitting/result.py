@@ -15,6 +15,8 @@ _VERDICTS = {"significant": "above the noise", "noise": "within the noise", "unk
 _SOURCES = {
     "residual": "from the residual",
     "noise": "from the noise given",
+    "stack": "from the scatter of the observations",
+    "held out": "or more: each spike was judged by its own noise, on held-out observations",
     "null": "from the null tensors",
     "assumed": "for Gaussian noise, which was assumed and not checked",
 }
@@ -48,16 +50,13 @@ class Fit:
     asymmetry: float | None  # the share of the tensor's norm outside its symmetric part
     omitted: int  # further significant spikes that were found, beyond the rank given
     doubt: str  # why significance is not known, and what to do; "" if it is known
+    significant: Array
+    standard_errors: Array | None = None
     provenance: dict[str, Any] = field(default_factory=dict)  # of a loaded fit
 
     @property
     def rank(self) -> int:
         return len(self.weights)
-
-    @property
-    def significant(self) -> Array:
-        """Which spikes the evidence supports. `verdicts` tells noise from not known."""
-        return (np.abs(self.weights) > self.noise_floor) & (not self.doubt)
 
     @property
     def verdicts(self) -> Array:
@@ -112,4 +111,7 @@ class Fit:
 
     @classmethod
     def restore(cls, fields: dict[str, Any]) -> "Fit":
-        return cls(**fields) if _VERSION_1.keys() & fields.keys() else cls(**fields, **_VERSION_1)
+        fields = fields if _VERSION_1.keys() & fields.keys() else fields | _VERSION_1
+        # Files without verdicts of their own had one floor for all spikes, and a doubt voided all.
+        above = (np.abs(fields["weights"]) > fields["noise_floor"]) & (not fields["doubt"])
+        return cls(**{"significant": above} | fields)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from multispike.fitting.residual import ROUNDING, Residual, unit
+from multispike.fitting.refinement import refine
+from multispike.fitting.residual import ROUNDING, Residual, Spikes, unit
 from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
@@ -30,6 +31,19 @@ def thorough_search(residual: Residual, rng: np.random.Generator) -> tuple[Array
     """A direction and |R(u)|, from the trace and from the top eigenspace of the unfolding."""
     starts = _eigenspace_starts(residual.gram(), min(_WIDTH, residual.dimension), rng)
     return _climb(residual, np.vstack([starts, _trace_directions(residual)]), _STEPS)
+
+
+def padded(
+    whole: Residual, spikes: Spikes, rank: int, rng: np.random.Generator, most: int
+) -> Spikes:
+    """`spikes` as they are, and the strongest directions of what they leave, up to `rank`.
+
+    Fitted together, a surplus spike can take part of a real one and spoil its weight.
+    """
+    residual = whole.minus(spikes)
+    while len(residual.taken) < rank:
+        residual = residual.minus(refine(residual, thorough_search(residual, rng)[0][None], most))
+    return residual.taken
 
 
 def orthogonal_search(

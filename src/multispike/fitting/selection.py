@@ -1,5 +1,6 @@
 """Choose the rank: add one spike at a time, refit all, and keep what the evidence supports."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,6 +12,10 @@ from multispike.fitting.residual import Residual, Spikes
 from multispike.fitting.search import quick_search, thorough_search
 
 _BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
+
+
+def search_limit(rank: int | None) -> float:
+    return math.inf if rank is None else max(rank + _BEYOND, _AT_LEAST)
 
 
 class Selection:
@@ -32,19 +37,18 @@ class Selection:
         """The noise floor if `spikes` are all that the tensor holds."""
         if not spikes and len(self.fits) > 1:  # the floor that the first spike failed to clear
             spikes = self.fits[1]
-        before = self.fits[min(max(len(spikes), 1), len(self.fits)) - 1]
-        return max(self.noise(len(spikes), spikes.missed, before), rounding_floor(spikes))
+        return max(self.noise(len(spikes), spikes.missed), rounding_floor(spikes))
 
     def grow(self, rank: int | None, report: Callable[[int], None]) -> None:
         """Add spikes while any could be significant. Beyond a given `rank`, search thoroughly only
         if the residual shows that something is left."""
         while len(last := self.fits[-1]) < self.whole.dimension:
-            self.cut_short = rank is not None and len(last) >= max(rank + _BEYOND, _AT_LEAST)
+            self.cut_short = len(last) >= search_limit(rank)
             if self.cut_short or last.missed <= rounding_floor(last) ** 2:
                 return
             residual, enough = self.whole.minus(last), rank is not None and len(last) >= rank
             row, weight = quick_search(residual, self.rng, self.floor(last))
-            if weight <= self.noise(len(last) + 1, last.missed - weight**2, last):
+            if weight <= self.noise(len(last) + 1, last.missed - weight**2):
                 settled = enough and not self._hopeful(last, weight**2)
                 if settled and not self.checks(self.finished(last)).objection:
                     return
@@ -71,17 +75,6 @@ class Selection:
         if spikes not in self._finished:
             self._finished[spikes] = refine(self.whole, spikes.rows, self.most)
         return self._finished[spikes]
-
-    def padded(self, spikes: Spikes, rank: int) -> Spikes:
-        """`spikes` as they are, and the strongest directions of what they leave, up to `rank`.
-
-        Fitted together, a surplus spike can take part of a real one and spoil its weight.
-        """
-        residual = self.whole.minus(spikes)
-        while len(residual.taken) < rank:
-            row = thorough_search(residual, self.rng)[0]
-            residual = residual.minus(refine(residual, row[None], self.most))
-        return residual.taken
 
     def _improves_smaller(self, spikes: Spikes) -> bool:
         """Drop a spike that does less than the last was credited with, and keep the result if it
@@ -111,8 +104,7 @@ class Selection:
         if most > rank and self.whole.freedom(2 * most) < 0:
             return True  # so few coefficients are left that a later spike can gain far more
         floors = (
-            self.noise(each, before.missed - (each - len(before)) * gain, before)
-            for each in (rank, most)
+            self.noise(each, before.missed - (each - len(before)) * gain) for each in (rank, most)
         )
         return gain > min(floors) ** 2
 

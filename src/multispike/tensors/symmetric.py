@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 
 import numpy as np
@@ -50,11 +50,17 @@ class SymmetricTensor:
                 raise ValueError(f"{name} contains NaN or infinity; every entry must be finite")
             exponent = math.frexp(largest)[1]
             coefficients, square, exact = _pack(stack, exponent, threads)
-        # Powers of two lose nothing. float32 and the GPU's fixed point both need order one.
-        typical = math.frexp(math.sqrt(coefficients @ coefficients / count))[1]
-        coefficients *= 2.0**-typical
+        typical = _to_order_one(coefficients)
         scale = math.ldexp(1 / len(stack), exponent + typical)
         return cls(dimension, order, coefficients, scale, square / 4.0**typical, exact, threads)
+
+    def like(self, coefficients: Array) -> "SymmetricTensor":
+        """Another tensor of this shape, from coefficients on this scale. Its own scale differs."""
+        coefficients = coefficients.astype(float)
+        scale = math.ldexp(self.scale, _to_order_one(coefficients))
+        return replace(
+            self, coefficients=coefficients, scale=scale, dense_square=0.0, exactly_symmetric=False
+        )
 
     @functools.cached_property
     def square(self) -> float:
@@ -169,6 +175,16 @@ def orderings(indices: Array) -> Array:
     return math.factorial(indices.shape[1]) / repeats.prod(1)
 
 
+def _to_order_one(coefficients: Array) -> int:
+    """Divide in place by a power of two, which loses nothing, and return its exponent.
+
+    float32 and the GPU's fixed point both need coefficients of order one.
+    """
+    exponent = math.frexp(math.sqrt(coefficients @ coefficients / len(coefficients)))[1]
+    coefficients *= 2.0**-exponent
+    return exponent
+
+
 def _pack(stack: Array, exponent: int, threads: int) -> tuple[Array, float, bool]:
     """The coefficients and the squared norm of the stack's sum over 2^exponent, and whether that
     sum is symmetric. If so, copying a few entries is three times as fast as folding them all."""
@@ -219,8 +235,11 @@ def _blocks(stack: Array, exponent: int) -> Iterator[tuple[int, Array]]:
         else:
             block = np.zeros(parts.shape[1:])
             with np.errstate(over="ignore", invalid="ignore"):  # the caller sees the result
-                for part in parts:
-                    block += np.ldexp(part, -exponent, dtype=float) if exponent else part
+                if exponent:
+                    for part in parts:
+                        block += np.ldexp(part, -exponent, dtype=float)
+                else:
+                    np.add.reduce(parts, axis=0, dtype=float, out=block)
         view = block.view(np.ndarray)
         view.flags.writeable = False  # so that files and arrays share one compiled kernel
         yield at, view
