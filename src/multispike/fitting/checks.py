@@ -14,8 +14,11 @@ from multispike.fitting.floors import rounding_floor
 from multispike.fitting.residual import Residual
 from multispike.support.arrays import Array
 
-_SIGMAS, _WARY_SIGMAS = 3.0, 2.0
+_SIGMAS, _WARY_SIGMAS = 3.0, 2.5
 _NEAR = 3.0  # floors: how far uneven noise can raise its spikes without being plainly uneven
+# In squared floors, for each spike; and the extra for each but the first, per share in the trace.
+# Pilots chose them so that third moments of 100 samples at N = 4 to 10 raise false alarms under 5%.
+_BEYOND_TRACE, _FURTHER = 0.56, 2.5
 _COLUMNS, _FEWEST_COLUMNS, _RUN = 8, 2048, 32  # per feature; in all; neighbours, which read fast
 
 
@@ -27,6 +30,7 @@ class Checks:
 
     def __init__(self, residual: Residual, floor: float) -> None:
         self.weights = np.abs(residual.taken.weights) / (floor or 1)
+        self.floor = floor
         self.wary = bool(residual.taken) and self.weights.max() < _NEAR
         self.sigmas = _WARY_SIGMAS if self.wary else _SIGMAS
         self.chance = special.ndtr(-self.sigmas)
@@ -44,7 +48,7 @@ class Checks:
             return "its size differs from feature to feature"
         if self._tails_are_heavy():
             return "it has heavy tails or outliers"
-        if self._trace_is_large():
+        if self._trace_is_large() or self._trace_rivals_spikes():
             return "it is too large where indices repeat, as in a moment that is not a cumulant"
         if self._grows_along_spikes():
             return "it is larger along the spikes, as the sampling noise of a moment is"
@@ -101,6 +105,17 @@ class Checks:
         return bool(
             np.vdot(trace, own) > self.sigmas * math.sqrt(np.sum(pairs * variances * own**2))
         )
+
+    def _trace_rivals_spikes(self) -> bool:
+        """At odd order, a moment's noise has a term such as v⊗I, with N parameters like a spike.
+        Weak spikes must explain clearly more of the tensor than such a term would."""
+        if not self.wary or self.residual.order % 2 == 0:
+            return False
+        trace, variances = self.residual.unfolding.trace
+        lead = self.residual.tensor.square - self.residual.taken.missed - np.sum(trace**2 / variances)
+        share, count = 1 / variances.mean(), len(self.weights)  # of a spike, in such a term
+        needed = count * min(_BEYOND_TRACE, 0.9 * (1 - share)) + (count - 1) * _FURTHER * share
+        return bool(lead < needed * self.floor**2)
 
     def _grows_along_spikes(self) -> bool:
         rows, order = self.residual.taken.rows, self.residual.order

@@ -11,7 +11,7 @@ from scipy import special
 from multispike.fitting.residual import ROUNDING, Residual, Spikes
 from multispike.model.theory import ground_energy
 
-FALSE_ALARMS = 0.005  # of one test of Gaussian noise; choosing the rank makes a few
+FALSE_ALARMS = 0.01  # of one test of Gaussian noise; choosing the rank makes a few
 
 
 class Floor(Protocol):

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 from scipy import special
 
-from multispike.fitting.floors import FALSE_ALARMS, gaussian_peak, rounding_floor
+from multispike.fitting.floors import gaussian_peak, rounding_floor
 from multispike.fitting.judgement import NOT_ORTHOGONAL, Judgement, too_large
 from multispike.fitting.orthogonal import polish
 from multispike.fitting.refinement import cancelling, influence, refine, rough
@@ -24,6 +24,7 @@ from multispike.support.arrays import Array
 
 _PATIENCE = 5  # further spikes that may all fail before the search ends
 _HELD_OUT_ALARMS = 0.02 / _PATIENCE  # of one test
+_CHANCE = 0.005  # that noise passes a bound from its replicates
 _MISFIT = 4.0  # a squared residual of this many times the noise's is not noise
 
 
@@ -110,7 +111,7 @@ def louder_along(replicates: Replicates, rows: Array) -> bool:
     """Whether the noise along one of these unit vectors is beyond its average level."""
     errors = replicates.errors((replicates.images(rows) * rows).sum(2))
     count = len(replicates.mixes)
-    chance = special.chdtri(count, FALSE_ALARMS / max(len(rows), 1)) / count
+    chance = special.chdtri(count, _CHANCE / max(len(rows), 1)) / count
     return bool((errors**2 > chance * replicates.level**2).any())
 
 
@@ -227,5 +228,5 @@ def _amplification(effect: Array, rows: Array) -> Array:
 def _prediction_bound(peaks: Array) -> float:
     """The largest of the peaks, or a log-normal bound on the next one if that is higher."""
     logs, count = np.log(np.maximum(peaks, np.finfo(float).tiny)), len(peaks)
-    margin = -special.stdtrit(count - 1, FALSE_ALARMS) * math.sqrt(1 + 1 / count)
+    margin = -special.stdtrit(count - 1, _CHANCE) * math.sqrt(1 + 1 / count)
     return math.exp(max(logs.max(), logs.mean() + margin * logs.std(ddof=1)))

@@ -16,7 +16,7 @@ _CHANCE = 1e-4  # of refusing one tensor with independent noise as a stack
 
 def as_stack(tensor: ArrayLike, order: int | None) -> Array:
     """The observations along the first axis, neither copied nor read."""
-    array = _unmasked("tensor", tensor)
+    array = real_valued("tensor", tensor)
     if order is None:
         order = array.ndim - (array.ndim > 3 and array.shape[0] != array.shape[1])
     else:
@@ -34,7 +34,7 @@ def as_stack(tensor: ArrayLike, order: int | None) -> Array:
 def as_nulls(null: Iterable[ArrayLike], shape: tuple[int, ...]) -> list[Array]:
     if not isinstance(null, Iterable) or isinstance(null, str):
         raise TypeError(f"null must be a list or stack of tensors of the noise alone, not {null!r}")
-    tensors = [_unmasked("null", each) for each in null]
+    tensors = [real_valued("null", each) for each in null]
     if wrong := {each.shape for each in tensors} - {shape}:
         raise ValueError(
             f"null must be a list or stack of tensors of shape {shape}, not of {wrong.pop()}"
@@ -53,16 +53,6 @@ def refuse_a_hidden_stack(tensor: Array, scale: float) -> None:
             f"others: give order={tensor.ndim - 1} if it is a stack of {len(tensor)} observations, "
             f"or order={tensor.ndim} if it is one tensor"
         )
-
-
-def _unmasked(name: str, values: ArrayLike) -> Array:
-    parts = values if isinstance(values, list | tuple) else [values]
-    if any(map(np.ma.is_masked, parts)):
-        raise ValueError(
-            f"{name} has masked entries, and a fit needs them all: impute them, as with "
-            "array.filled(value), or use a decomposition that takes a mask, such as TensorLy's"
-        )
-    return real_valued(name, values)
 
 
 def _only_the_observations_are_symmetric(tensor: Array, scale: float) -> bool:
