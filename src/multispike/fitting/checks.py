@@ -19,7 +19,6 @@ _NEAR = 3.0  # floors: how far uneven noise can raise its spikes without being p
 # In squared floors, for each spike; and the extra for each but the first, per share in the trace.
 # Pilots chose them so that third moments of 100 samples at N = 4 to 10 raise false alarms under 5%.
 _BEYOND_TRACE, _FURTHER = 0.56, 2.5
-_COLUMNS, _FEWEST_COLUMNS, _RUN = 8, 2048, 32  # per feature; in all; neighbours, which read fast
 
 
 class Checks:
@@ -37,7 +36,7 @@ class Checks:
         self.residual, self.size = residual, residual.dimension
         self.freedom = residual.freedom(len(residual.taken))
         self.used = residual.freedom(0) / max(self.freedom, 1) - 1
-        self.ranks = _sample(residual.unfolding.columns, self.size)
+        self.ranks = residual.unfolding.sample
 
     @functools.cached_property
     def objection(self) -> str:
@@ -67,7 +66,7 @@ class Checks:
     @functools.cached_property
     def _gram(self) -> Array:
         """Of an even sample of the unfolding's columns, with eigenvalues of mean one."""
-        gram = self.residual.gram(self.ranks)
+        gram = self.residual.sampled_gram()
         return gram * (self.size / np.trace(gram)) if gram.any() else gram
 
     @property
@@ -138,13 +137,6 @@ class Checks:
         except np.linalg.LinAlgError:
             return True
         return False
-
-
-@functools.lru_cache(maxsize=4)
-def _sample(columns: int, size: int) -> Array:
-    """Evenly spaced runs of the unfolding's columns: all of them, if they are few."""
-    stride = max(columns // max(_COLUMNS * size, _FEWEST_COLUMNS), 1)
-    return np.flatnonzero(np.arange(columns) // _RUN % stride == 0)
 
 
 def asymmetry_exceeds_noise(residual: Residual) -> bool:

@@ -56,6 +56,11 @@ def cancelling(spikes: Spikes, order: int) -> bool:
     return bool((cosines < _CANCELLING).any())
 
 
+def own_gains(spikes: Spikes, order: int) -> Array:
+    """What the fit would lose without each spike, if the others could change only their weights."""
+    return spikes.weights**2 / np.linalg.pinv((spikes.rows @ spikes.rows.T) ** order).diagonal()
+
+
 def influence(rows: Array, order: int) -> Array:
     """How the weights of a least-squares fit answer a small change E of the tensor.
 

@@ -118,9 +118,29 @@ class Residual:
             images -= cosines ** (self.order - 1) * self.taken.weights @ self.taken.rows
         return (rows * images).sum(1), images
 
-    def gram(self, ranks: Array | None = None) -> Array:
-        """The Gram matrix of the unfolding, or of the columns with these `ranks`."""
-        return self.unfolding.gram(self.taken.weights, self.taken.rows, ranks)
+    def gram(self) -> Array:
+        """The Gram matrix RRᵀ of the unfolding. With S for the spikes it is TTᵀ − RSᵀ − SRᵀ − SSᵀ,
+        so one TTᵀ serves every residual."""
+        weights, rows = self.taken.weights, self.taken.rows
+        if not self.taken:
+            return self.unfolding.whole_gram
+        if self._is_dwarfed:
+            return self.unfolding.gram(weights, rows)
+        terms = weights[:, None] * rows
+        half = self.contract(rows)[1] + (rows @ rows.T) ** (self.order - 1) @ terms / 2
+        return self.unfolding.whole_gram - terms.T @ half - half.T @ terms
+
+    def sampled_gram(self) -> Array:
+        """As `gram`, for the columns in `unfolding.sample`."""
+        weights, rows = self.taken.weights, self.taken.rows
+        if self._is_dwarfed:
+            return self.unfolding.gram(weights, rows, self.unfolding.sample)
+        return self.unfolding.sampled_gram(weights, rows)
+
+    @property
+    def _is_dwarfed(self) -> bool:
+        """Whether the rounding of TTᵀ would show in RRᵀ."""
+        return ROUNDING * self.tensor.square > 0.01 * self.taken.missed / self.dimension
 
     @functools.cached_property
     def powers(self) -> tuple[float, float]:

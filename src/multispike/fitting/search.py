@@ -9,7 +9,15 @@ from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
 _QUICK_STARTS, _QUICK_STEPS = 3, 5
+# In a large tensor a start that has not led by its third step all but never arrives. In a small one
+# it can wander onto a spike, and passes are cheap.
+_LARGE = 2**20  # coefficients
+_SHARES = (1, 1, 1 / 2, 1 / 2, 1 / 4, 1 / 4) + 6 * (1 / 8,)  # of the starts, kept after each step
 _WIDTH = 5  # eigenvectors that the starts are drawn from
+
+
+def is_large(residual: Residual) -> bool:
+    return residual.freedom(0) > _LARGE
 
 
 def quick_search(residual: Residual, rng: np.random.Generator, clear: float) -> tuple[Array, float]:
@@ -74,7 +82,8 @@ def _climb(
     residual: Residual, rows: Array, steps: int, avoided: Array | None = None, clear: float = np.inf
 ) -> tuple[Array, float]:
     """The best row once it is all but stationary, orthogonal to the rows `avoided`."""
-    for _ in range(steps):
+    shares = np.array(_SHARES[:steps] if is_large(residual) else (1,) * steps)
+    for count in np.ceil(shares * len(rows)).astype(int):
         rows = unit(rows)
         weights, images = residual.contract(rows)
         best = np.abs(weights).argmax()
@@ -86,4 +95,6 @@ def _climb(
         if abs(weights[best]) >= (0.9 if abs(weights[best]) > clear else 0.999) * lengths[best]:
             break
         rows = np.where(lengths > ROUNDING**2, images, rows)
+        if count < len(rows):  # an image's length shows a spike sooner than the weight does
+            rows = rows[np.argsort(-lengths[:, 0])[:count]]
     return winner, float(abs(weights[best]))

@@ -7,9 +7,10 @@ import numpy as np
 
 from multispike.fitting.checks import Checks
 from multispike.fitting.floors import Floor, rounding_floor
-from multispike.fitting.refinement import refine, rough
+from multispike.fitting.head_start import strong_fits
+from multispike.fitting.refinement import own_gains, refine, rough
 from multispike.fitting.residual import Residual, Spikes
-from multispike.fitting.search import quick_search, thorough_search
+from multispike.fitting.search import is_large, quick_search, thorough_search
 
 _BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
 
@@ -42,6 +43,9 @@ class Selection:
     def grow(self, rank: int | None, report: Callable[[int], None]) -> None:
         """Add spikes while any could be significant. Beyond a given `rank`, search thoroughly only
         if the residual shows that something is left."""
+        if is_large(self.whole):
+            self.fits += strong_fits(self.whole, self.noise, self.rng, self.most)
+            self._finished[self.fits[-1]] = self.fits[-1]
         while len(last := self.fits[-1]) < self.whole.dimension:
             self.cut_short = len(last) >= search_limit(rank)
             if self.cut_short or last.missed <= rounding_floor(last) ** 2:
@@ -53,7 +57,9 @@ class Selection:
                 if settled and not self.checks(self.finished(last)).objection:
                     return
                 other, other_weight = thorough_search(residual, self.rng)
-                row = other if other_weight > weight else row
+                row, weight = (other, other_weight) if other_weight > weight else (row, weight)
+                if is_large(residual) and not self._hopeful(last, (2 * weight) ** 2):
+                    return  # a refit would take thirty passes, and cannot double the weight
             self.fits.append(new := rough(self.whole, np.vstack([last.rows, row]), self.most))
             report(len(new))
             gain = last.missed - new.missed
@@ -79,8 +85,7 @@ class Selection:
     def _improves_smaller(self, spikes: Spikes) -> bool:
         """Drop a spike that does less than the last was credited with, and keep the result if it
         beats the fit of that size. Adding one at a time can leave such a spike behind."""
-        smaller, overlaps = self.fits[len(spikes) - 1], spikes.rows @ spikes.rows.T
-        own = spikes.weights**2 / np.linalg.pinv(overlaps**self.whole.order).diagonal()
+        smaller, own = self.fits[len(spikes) - 1], own_gains(spikes, self.whole.order)
         credited = smaller.missed - spikes.missed
         if own.min() >= 0.9 * credited:
             return False

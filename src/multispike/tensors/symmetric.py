@@ -1,6 +1,7 @@
 """The symmetric part of a caller's dense tensor, which is all that ⟨T, x^⊗p⟩ depends on."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,9 @@ from multispike.support.resources import require_memory
 _COPIED, _IN_PLACE = 2**21, 2**26  # entries at a time, so that a memory-mapped tensor is streamed
 _PER_THREAD = 2**19  # entries: enough work to hide the cost of starting a thread
 _SYMMETRIC = 1e-12  # relative asymmetry that float64 rounding explains
+_NONE = np.zeros(0)  # spikes
 _SAFE_SQUARES = (1e-30, 1e30)  # well within float32
+_COLUMNS, _FEWEST_COLUMNS, _RUN = 8, 2048, 32  # per feature; in all; neighbours, which read fast
 
 
 @dataclass(frozen=True)
@@ -87,25 +90,39 @@ class Unfolding:
         self.coefficients = xp.asarray(tensor.coefficients)
         self.counts = xp.asarray(rank_table(self.dimension, self.order))
         self.columns = monomial_count(self.dimension, self.order - 1)
+        # Evenly spaced runs of the columns: all of them, if they are few.
+        stride = max(self.columns // max(_COLUMNS * self.dimension, _FEWEST_COLUMNS), 1)
+        self.sample = np.flatnonzero(np.arange(self.columns) // _RUN % stride == 0)
 
     def gram(self, weights: Array, vectors: Array, ranks: Array | None = None) -> Array:
         """R₍₁₎R₍₁₎ᵀ to float32 accuracy for R = T/scale − Σ weights[j]·vectors[j]^⊗p, or the part
         that the columns of these `ranks` give. Equal columns are merged into one."""
         xp, size = self.xp, self.dimension
         heads = monomials(np.arange(self.columns) if ranks is None else ranks, size, self.order - 1)
-        roots = np.sqrt(orderings(heads))[:, None]
-        model, vectors = xp.asarray(weights * vectors.T[heads].prod(1)), xp.asarray(vectors)
-        # Blocks stay in the cache of a CPU, and are large enough to fill a GPU.
-        step, gram = (2**17 if xp is np else 2**24) // size + 1, xp.zeros((size, size))
-        for first in range(0, len(heads), step):
-            some = slice(first, first + step)
-            rows = self._times_orderings(heads[some])
-            if len(weights):  # in float64, because the spikes may dwarf the rest
-                rows -= model[some] * xp.asarray(self.order * roots[some] ** 2) @ vectors
-            rows = rows.astype(np.float32)
-            rows /= xp.asarray(self.order * roots[some], np.float32)
+        gram = xp.zeros((size, size))
+        for some in self._blocks(len(heads), 2**18):
+            rows = self._fibres(heads[some], weights, vectors)
             gram += rows.T @ rows
         return self._to_host(gram)
+
+    def sampled_gram(self, weights: Array, vectors: Array) -> Array:
+        """`gram` of the `sample`, to float32 accuracy in T. Its fibres are read only once."""
+        heads, fibres, gram = self._sampled
+        model = weights * vectors.T[heads].prod(1) * np.sqrt(orderings(heads))[:, None]
+        half = model.T.astype(np.float32) @ fibres - model.T @ model @ vectors / 2
+        return gram - vectors.T @ half - half.T @ vectors
+
+    @functools.cached_property
+    def _sampled(self) -> tuple[Array, Array, Array]:
+        heads = monomials(self.sample, self.dimension, self.order - 1)
+        fibres = np.empty((len(heads), self.dimension), np.float32)
+        for some in self._blocks(len(heads), 2**16):
+            fibres[some] = self._to_host(self._fibres(heads[some]))
+        return heads, fibres, fibres.T @ fibres
+
+    @functools.cached_property
+    def whole_gram(self) -> Array:
+        return self.gram(_NONE, _NONE)
 
     @functools.cached_property
     def trace(self) -> tuple[Array, Array]:
@@ -126,10 +143,25 @@ class Unfolding:
         times, shape = orderings(halves), (-1, len(halves), size)
         return times @ fibres.reshape(shape), times**2 @ variances.reshape(shape)
 
+    def _blocks(self, count: int, entries: int) -> list[slice]:
+        """Of fibres: these many entries stay in the cache of a CPU, but a GPU needs more."""
+        step = (entries if self.xp is np else 2**24) // self.dimension + 1
+        return [slice(first, first + step) for first in range(0, count, step)]
+
+    def _fibres(self, heads: Array, weights: Array = _NONE, vectors: Array = _NONE) -> Array:
+        """R[head, :] in float32, times the root of the number of columns that are equal to it."""
+        xp, rows, times = self.xp, self._times_orderings(heads), orderings(heads)[:, None]
+        if len(weights):  # in float64, because the spikes may dwarf the rest
+            model = weights * vectors.T[heads].prod(1) * (self.order * times)
+            rows -= xp.asarray(model) @ xp.asarray(vectors)
+        rows = rows.astype(np.float32)
+        rows *= xp.asarray(1 / (self.order * np.sqrt(times)), np.float32)
+        return rows
+
     def _times_orderings(self, heads: Array) -> Array:
         """T[head, :] times p and the orderings of the head, for each of the sorted `heads`."""
         xp = self.xp
-        repeats, heads = (heads[:, :, None] == heads[:, None]).sum(2), xp.asarray(heads)
+        repeats, heads = sum(heads == each[:, None] for each in heads.T), xp.asarray(heads)
         rows = (symmetric.gather if xp is np else gather)(self.coefficients, heads, self.counts)
         # A repeated index has fewer orderings to share its coefficient.
         repeated = xp.arange(len(heads))[:, None], heads
@@ -170,9 +202,12 @@ def monomials(ranks: Array, dimension: int, degree: int) -> Array:
 
 
 def orderings(indices: Array) -> Array:
-    """How many distinct orderings each row has."""
-    repeats = np.tril(indices[:, :, None] == indices[:, None]).sum(2)
-    return math.factorial(indices.shape[1]) / repeats.prod(1)
+    """How many distinct orderings each sorted row has."""
+    counts, run = np.full(len(indices), float(math.factorial(indices.shape[1]))), 1
+    for before, index in itertools.pairwise(indices.T):
+        run = np.where(index == before, run + 1, 1)
+        counts /= run
+    return counts
 
 
 def _to_order_one(coefficients: Array) -> int:
