@@ -38,6 +38,8 @@ _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 def fit(tensor: Path, key: str | None, null: Path | None, out: Path | None, **options: Any) -> None:
     """Estimate spikes from a .npy or .npz TENSOR, or a stack of observations.
 
+    Ten or more independent observations give each spike its own noise and a standard error.
+
     \b
     multispike fit tensor.npy --out spikes.npz
     """

@@ -10,19 +10,14 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from multispike.fitting import reading
+from multispike.fitting.candidates import judge_by
 from multispike.fitting.floors import EstimatedFloor, Floor, KnownFloor
-from multispike.fitting.judgement import Judgement, judge, judge_orthogonal
-from multispike.fitting.own_noise import (
-    AgainstNulls,
-    HeldOut,
-    Search,
-    judge_by,
-    louder_along,
-    standard_errors,
-)
+from multispike.fitting.judgement import Judgement, judge, judge_orthogonal, too_large
+from multispike.fitting.own_noise import AgainstNulls, HeldOut, louder_along, standard_errors
 from multispike.fitting.replicates import FEWEST, Replicates
 from multispike.fitting.residual import Residual
 from multispike.fitting.result import Fit
+from multispike.fitting.search import Search
 from multispike.fitting.selection import Selection
 from multispike.support.arrays import Array
 from multispike.support.resources import usable_threads
@@ -30,6 +25,7 @@ from multispike.support.validation import DEVICES, Progress, one_of, positive_nu
 
 __all__ = ["Fit", "fit"]
 
+_CHECKABLE = 200  # coefficients, from which a residual can show that it is even noise
 _thread_pools = functools.cache(ThreadpoolController)  # finding them takes as long as a small fit
 
 
@@ -47,14 +43,52 @@ def fit(
     max_iterations: int = 2000,
     progress: Progress | None = None,
 ) -> Fit:
-    """Fit spikes to the symmetric part of a tensor of shape (N,) * p, p ≥ 3.
+    """Write the symmetric part of a tensor as Σⱼ wⱼ·aⱼ^⊗p, and say which spikes aⱼ stand above its
+    noise.
 
-    Without a `rank`, return as many spikes as stand above the noise, which may be none. The noise
-    is measured from the residual, unless `noise` gives the standard deviation of one observation
-    along a unit vector, or `null` gives tensors of the noise alone.
+    Parameters
+    ----------
+    tensor
+        Real, of shape (N,) * p with p ≥ 3; or a stack of M independent observations of it, of shape
+        (M, N, …, N), whose mean is fitted. With M ≥ 10, their scatter gives each spike its own
+        noise, of any law, and a standard error. Prefer that for moments and cumulants: give one for
+        each block of samples. A single tensor's noise is measured from the residual, and must pass
+        for even Gaussian noise. The array is read in pieces, so it may come from `open_tensor`.
+    rank
+        How many spikes to return, at most N. By default the significant ones, which may be none.
+    orthogonal
+        Return the orthonormal spikes that maximise Σⱼ ⟨T, aⱼ^⊗p⟩², as suits whitened data.
+        Otherwise they are the least-squares fit, at any angles.
+    noise
+        The standard deviation of ⟨W, u^⊗p⟩ for one observation's noise W and a unit vector u. For
+        independent entries, that of an entry. If it varies with u, give the largest.
+    null
+        Instead of `noise`, ten or more tensors of the noise alone, at the size that it has in the
+        tensor or in the stack's mean.
+    seed
+        Fixes the starts of the search, and which observations are held out.
+    order
+        p. Needed only for a stack with M = N.
+    device
+        "auto", "cpu" or "gpu".
+    threads
+        CPU threads, those of BLAS included. By default all.
+    max_iterations
+        Of the final polish.
+    progress
+        Called with the number of spikes found, and the number expected.
 
-    A stack of shape (M, N, …, N) is averaged. If M = N, say so by giving the `order`.
-    The tensor is read in pieces, so it may be memory-mapped.
+    Returns
+    -------
+    Fit
+        Its `spikes`, `weights` and `verdicts`. Read its `doubt`, or print its `summary()`.
+
+    Examples
+    --------
+    >>> stack = np.random.default_rng(0).standard_normal((20, 8, 8, 8))
+    >>> stack[:, 0, 0, 0] += 5
+    >>> fit(stack).verdicts.tolist()
+    ['significant']
     """
     stack = reading.as_stack(tensor, order)
     dimension = stack.shape[1]
@@ -121,8 +155,8 @@ def fit(
 
 def _against(floor: Floor, whole: Residual, search: Search) -> tuple[Judgement, Array]:
     """Judge by one floor for all directions. Also returns the rows of the largest fit tried."""
-    selection = Selection(whole, floor, search.rng, search.most)
-    selection.grow(search.rank, search.report)
+    selection = Selection(whole, floor, search)
+    selection.grow()
     result = judge(selection, None if search.orthogonal else search.rank)
     if search.orthogonal:
         result = judge_orthogonal(selection, result, search.rank, search.rng)
@@ -133,11 +167,17 @@ def _against(floor: Floor, whole: Residual, search: Search) -> tuple[Judgement, 
 def _with_replicates(replicates: Replicates, source: str, search: Search) -> Judgement:
     """Judge each spike by its own noise. If that is the same everywhere, one floor finds weaker
     spikes, since it needs no data held out and no noise measured along each."""
+    whole = replicates.whole
     if replicates.look_even():
-        floor = KnownFloor(replicates.whole, replicates.level, source, replicates.freedom)
-        result, tried = _against(floor, replicates.whole, search)
-        if not louder_along(replicates, tried):
-            return result
+        floor = KnownFloor(whole, replicates.level, source, replicates.freedom)
+        result, tried = _against(floor, whole, search)
+        if source == "null" or result.doubt != too_large(source):
+            if not louder_along(replicates, tried):
+                return result
+        elif whole.freedom(0) >= _CHECKABLE:  # the observations may share some of their noise
+            result = _against(EstimatedFloor(whole), whole, search)[0]
+            if not result.doubt:
+                return result
     test = HeldOut if source == "stack" else AgainstNulls
     return judge_by(test(replicates, search.rng), search)
 

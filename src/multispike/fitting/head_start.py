@@ -13,6 +13,7 @@ from multispike.fitting.refinement import cancelling, own_gains, refine
 from multispike.fitting.residual import Residual, Spikes, unit
 from multispike.support.arrays import Array
 
+_SMALLEST = 64  # dimensions; below this, the saving is under a few milliseconds
 _MOST = 12  # spikes, whose core takes a pass at 78 points
 _STEPS = 12  # a start that is right needs about four
 _CLOSE = 4e-4  # noise variances per dimension: 2% of the distance by which noise moves a spike
@@ -21,7 +22,9 @@ _CLEAR = 2.0  # floors, by which the fit must be beyond any smaller one
 
 def strong_fits(whole: Residual, floor: Floor, rng: np.random.Generator, most: int) -> list[Spikes]:
     """Fits of 1, 2, … spikes, of which the last is finished and plainly supported; or none."""
-    basis = _outlying_directions(whole) if whole.order == 3 else whole.taken.rows
+    if whole.order != 3 or whole.dimension < _SMALLEST:
+        return []
+    basis = _outlying_directions(whole)
     if not 1 < len(basis) <= _MOST:
         return []
     rows = _separated(*_compressed(whole, basis, floor), rng)

@@ -96,11 +96,6 @@ def judge_orthogonal(
 
 
 def too_large(source: str) -> str:
-    if source == "stack":
-        return (
-            "the residual is larger than the scatter of the observations explains. If they share "
-            "noise, fit their mean"
-        )
     return f"the residual is larger than {source}= explains. Check its scale, or omit it"
 
 

@@ -16,9 +16,9 @@ def orthogonal_spikes(whole: Residual, rank: int, rng: np.random.Generator, most
     """Search for one spike after another, then polish them together."""
     if not rank:
         return whole.taken
-    gram, found = whole.gram(), whole.taken.rows
+    found = whole.taken.rows
     while len(found) < rank:
-        found = np.vstack([found, orthogonal_search(whole, gram, found, rank, rng)])
+        found = np.vstack([found, orthogonal_search(whole, found, rank, rng)])
     return polish(whole, found, most)
 
 

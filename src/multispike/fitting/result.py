@@ -16,7 +16,7 @@ _SOURCES = {
     "residual": "from the residual",
     "noise": "from the noise given",
     "stack": "from the scatter of the observations",
-    "held out": "or more: each spike was judged by its own noise, on held-out observations",
+    "held out": "from held-out observations, or more along louder spikes",
     "null": "from the null tensors",
     "assumed": "for Gaussian noise, which was assumed and not checked",
 }
@@ -33,26 +33,62 @@ _VERSION_1: dict[str, Any] = {
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """T ≈ Σⱼ weights[j]·spikes[:, j]^⊗p, largest first. At odd order, weights are positive."""
+    """What `fit` found: T ≈ Σⱼ weights[j]·spikes[:, j]^⊗p, with the largest weight first.
 
-    spikes: Array  # (N, r), unit columns
-    weights: Array  # (r,)
-    noise_floor: float  # the largest weight that noise alone would give
-    residual: float  # the share of the symmetrised tensor's Frobenius norm left unexplained
+    `summary()` puts it in words, and `ms.load` opens what `save(path)` writes.
+
+    Attributes
+    ----------
+    spikes, weights, rank
+        Unit columns of shape (N, r), their r weights, and r. At odd order weights are positive.
+    standard_errors
+        Of the weights, from a stack of ten or more observations; otherwise None. Infinite for a
+        weight that the fit does not determine.
+    significant, verdicts
+        For each spike, whether it is stronger than noise could make it; and as a word:
+        "significant", "noise", or "unknown" where there is a doubt.
+    doubt
+        What is not known, and the remedy; or "". With a doubt the tensor may hold more spikes than
+        are significant, even at rank 0.
+    noise_floor
+        The weight that a spike must exceed. Where each has its own floor, the lowest of them.
+    floor_source
+        "residual", "noise" or "null" for a single tensor or those arguments. For a stack, "stack"
+        if its noise is even, and otherwise "held out". "assumed" in a file of format version 1.
+    noise
+        The residual's standard deviation, in the units of `noise=`. None if nothing is left of it.
+    omitted
+        How many further significant spikes were found, beyond the rank given.
+    residual
+        The share of the symmetric part's Frobenius norm that the returned spikes leave.
+    asymmetry
+        The share of the tensor's norm outside its symmetric part.
+    converged, iterations
+        Of the final polish.
+    order, orthogonal, seed, device
+        How the fit was made.
+    provenance
+        The versions that made a loaded fit.
+    """
+
+    spikes: Array
+    weights: Array
+    noise_floor: float
+    residual: float
     converged: bool
     iterations: int
     order: int
     seed: int
     device: str
     orthogonal: bool
-    floor_source: str  # "residual", "noise", "null", or "assumed" in a file of format version 1
-    noise: float | None  # the residual's standard deviation, in the units of `noise=`
-    asymmetry: float | None  # the share of the tensor's norm outside its symmetric part
-    omitted: int  # further significant spikes that were found, beyond the rank given
-    doubt: str  # why significance is not known, and what to do; "" if it is known
+    floor_source: str
+    noise: float | None
+    asymmetry: float | None
+    omitted: int
+    doubt: str
     significant: Array
     standard_errors: Array | None = None
-    provenance: dict[str, Any] = field(default_factory=dict)  # of a loaded fit
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
     def rank(self) -> int:
@@ -78,10 +114,11 @@ class Fit:
         lines = [
             f"order {self.order}, dimension {len(self.spikes)}: {ending} "
             f"{self.iterations} iterations on {self.device}",
-            "spike        weight",
+            "spike        weight" + ("" if self.standard_errors is None else "  standard error"),
         ]
         for spike, (weight, verdict) in enumerate(zip(self.weights, self.verdicts, strict=True)):
-            lines.append(f"{spike:5}  {weight:12.6g}  {_VERDICTS[verdict]}")
+            error = "" if self.standard_errors is None else f"{self.standard_errors[spike]:16.3g}"
+            lines.append(f"{spike:5}  {weight:12.6g}{error}  {_VERDICTS[verdict]}")
         if not self.rank:
             found = "whether it has spikes is not known" if self.doubt else "no spike was found"
             lines = [f"order {self.order}, dimension {len(self.spikes)}: {found}"]
@@ -92,7 +129,8 @@ class Fit:
         return "\n".join(lines + [textwrap.fill(note, 100) for note in self._notes()])
 
     def _notes(self) -> list[str]:
-        notes = [f"Significance is not known, because {self.doubt}."] if self.doubt else []
+        unknown = "There may be more" if self.significant.any() else "Significance is not known"
+        notes = [f"{unknown}, because {self.doubt}."] if self.doubt else []
         if self.omitted:
             notes.append(
                 f"The rank is too small: at least {self.rank + self.omitted} spikes are "
@@ -107,11 +145,12 @@ class Fit:
         return notes
 
     def save(self, path: storage.Location) -> None:
+        """Write an .npz file, whose `spikes` and `weights` `numpy.load` can read too."""
         storage.save(path, "fit", asdict(self))
 
     @classmethod
     def restore(cls, fields: dict[str, Any]) -> "Fit":
         fields = fields if _VERSION_1.keys() & fields.keys() else fields | _VERSION_1
-        # Files without verdicts of their own had one floor for all spikes, and a doubt voided all.
+        # A file without `significant` has one floor for all its spikes, and a doubt voids them all.
         above = (np.abs(fields["weights"]) > fields["noise_floor"]) & (not fields["doubt"])
         return cls(**{"significant": above} | fields)

@@ -1,5 +1,9 @@
 """Find the direction u of a large |R(u)|, by power iteration from several starts at once."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg import eigh
 
@@ -9,11 +13,28 @@ from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
 _QUICK_STARTS, _QUICK_STEPS = 3, 5
-# In a large tensor a start that has not led by its third step all but never arrives. In a small one
+# In a large tensor a start that is not ahead by its fifth step all but never arrives. In a small one
 # it can wander onto a spike, and passes are cheap.
-_LARGE = 2**20  # coefficients
-_SHARES = (1, 1, 1 / 2, 1 / 2, 1 / 4, 1 / 4) + 6 * (1 / 8,)  # of the starts, kept after each step
+_LARGE = 2**21  # coefficients
+_SHARES = 4 * (1,) + 3 * (1 / 2,) + 3 * (1 / 4,) + 6 * (1 / 8,)  # of the starts, kept after each step
 _WIDTH = 5  # eigenvectors that the starts are drawn from
+_BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to look for spikes, as the caller of `fit` asked."""
+
+    rank: int | None
+    orthogonal: bool
+    rng: np.random.Generator
+    most: int  # iterations
+    report: Callable[[int], None]  # takes the number of spikes so far
+
+    @property
+    def limit(self) -> float:
+        """The most spikes to look for."""
+        return math.inf if self.rank is None else max(self.rank + _BEYOND, _AT_LEAST)
 
 
 def is_large(residual: Residual) -> bool:
@@ -55,9 +76,10 @@ def padded(
 
 
 def orthogonal_search(
-    whole: Residual, gram: Array, found: Array, rank: int, rng: np.random.Generator
+    whole: Residual, found: Array, rank: int, rng: np.random.Generator
 ) -> Array:
-    """The next of `rank` orthonormal rows after those `found`. `gram` is the whole unfolding's."""
+    """The next of `rank` orthonormal rows after those `found`."""
+    gram = whole.gram()
     projector = np.eye(len(gram)) - found.T @ found
     # The last term ranks the spikes already found below even a null space.
     remaining = projector @ gram @ projector - np.trace(gram) * found.T @ found

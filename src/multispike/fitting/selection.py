@@ -1,8 +1,5 @@
 """Choose the rank: add one spike at a time, refit all, and keep what the evidence supports."""
 
-import math
-from collections.abc import Callable
-
 import numpy as np
 
 from multispike.fitting.checks import Checks
@@ -10,20 +7,15 @@ from multispike.fitting.floors import Floor, rounding_floor
 from multispike.fitting.head_start import strong_fits
 from multispike.fitting.refinement import own_gains, refine, rough
 from multispike.fitting.residual import Residual, Spikes
-from multispike.fitting.search import is_large, quick_search, thorough_search
-
-_BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
-
-
-def search_limit(rank: int | None) -> float:
-    return math.inf if rank is None else max(rank + _BEYOND, _AT_LEAST)
+from multispike.fitting.search import Search, is_large, quick_search, thorough_search
 
 
 class Selection:
     """`fits[k]` is the best fit of k spikes so far. They end where no more could be significant."""
 
-    def __init__(self, whole: Residual, floor: Floor, rng: np.random.Generator, most: int) -> None:
-        self.whole, self.noise, self.rng, self.most = whole, floor, rng, most
+    def __init__(self, whole: Residual, floor: Floor, search: Search) -> None:
+        self.whole, self.noise, self.search = whole, floor, search
+        self.rng, self.most = search.rng, search.most
         self.fits = [whole.taken]
         self.cut_short = False  # by a rank far below the number of spikes
         self._finished: dict[Spikes, Spikes] = {}
@@ -40,14 +32,15 @@ class Selection:
             spikes = self.fits[1]
         return max(self.noise(len(spikes), spikes.missed), rounding_floor(spikes))
 
-    def grow(self, rank: int | None, report: Callable[[int], None]) -> None:
-        """Add spikes while any could be significant. Beyond a given `rank`, search thoroughly only
+    def grow(self) -> None:
+        """Add spikes while any could be significant. Beyond a given rank, search thoroughly only
         if the residual shows that something is left."""
-        if is_large(self.whole):
-            self.fits += strong_fits(self.whole, self.noise, self.rng, self.most)
-            self._finished[self.fits[-1]] = self.fits[-1]
+        rank = self.search.rank
+        if strong := strong_fits(self.whole, self.noise, self.rng, self.most):
+            self.fits += strong
+            self._finished[strong[-1]] = strong[-1]
         while len(last := self.fits[-1]) < self.whole.dimension:
-            self.cut_short = len(last) >= search_limit(rank)
+            self.cut_short = len(last) >= self.search.limit
             if self.cut_short or last.missed <= rounding_floor(last) ** 2:
                 return
             residual, enough = self.whole.minus(last), rank is not None and len(last) >= rank
@@ -61,7 +54,7 @@ class Selection:
                 if is_large(residual) and not self._hopeful(last, (2 * weight) ** 2):
                     return  # a refit would take thirty passes, and cannot double the weight
             self.fits.append(new := rough(self.whole, np.vstack([last.rows, row]), self.most))
-            report(len(new))
+            self.search.report(len(new))
             gain = last.missed - new.missed
             if len(new) == self.whole.dimension > 1 and self._improves_smaller(new):
                 self.fits.pop()  # a wasted spike held the last place

@@ -17,7 +17,12 @@ _CHUNK = 2**20
 
 
 def open_tensor(path: Location, key: str | None = None) -> Array:
-    """A memory map of the array in a .npy file, or of the one named `key` in an .npz file."""
+    """Open the array in a .npy or .npz file for `fit`, without reading it into memory.
+
+    Returns a read-only `numpy.memmap`. A compressed archive is first unpacked to a temporary file.
+    `key` names the array in an archive that holds several. A truncated or damaged file, or one of
+    Python objects, raises ValueError.
+    """
     problem = (
         f"{path} is not a whole .npy or .npz file of numbers: it is truncated, damaged or of "
         "another kind. Write it with numpy.save"
