@@ -6,10 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from multispike.kernels.geometry import note_sides
 from multispike.kernels.recording import measure
+from multispike.kernels.rows import widened
 from multispike.methods.protocol import Stepper
 from multispike.simulation.outcomes import strengths, subspaces
 from multispike.simulation.problem import Problem
@@ -27,21 +28,28 @@ class Hits:
         self.above = self._strengths(stepper.columns) >= self.threshold
         self.times = np.where(self.above, 0.0, math.inf)
         self.subspace_times = np.full(problem.model.estimators, math.inf)
+        self.longest_stays = np.zeros(problem.model.estimators)  # of those that have ended
         self.note(0.0)
 
-    def note(self, back: float) -> None:
-        """Look at the last step, up to a share `back` of it before its end."""
-        columns = self.stepper.interpolate(back) if back else self.stepper.columns
+    def note(self, until: float) -> None:
+        """Look at the last step, up to this time."""
+        columns, back = self.stepper.at(until), self.stepper.share_since(until)
         if note_sides(self.above, columns, self.objective.terms, self.threshold):
+            self._end_stays(np.where(self.above, math.inf, self.times).min(0))
             self.times[~self.above] = math.inf
             for i, j in np.argwhere(self.above & np.isinf(self.times)):
                 self.times[i, j] = self._crossing(partial(self._strength, (i, j)), back)
         for group in self.groups:
             level = partial(self._cosine, group.cosines)
             if level(columns) < self.threshold:
+                self._end_stays(self.subspace_times[group.estimators], group.estimators)
                 self.subspace_times[group.estimators] = math.inf
             elif self.subspace_times[group.estimators[0]] == math.inf:
                 self.subspace_times[group.estimators] = self._crossing(level, back)
+
+    def _end_stays(self, since: Array, estimators: Array | slice = slice(None)) -> None:
+        stays = self.longest_stays
+        stays[estimators] = np.maximum(stays[estimators], self.stepper.time - since)
 
     def _strengths(self, columns: Array) -> Array:
         return strengths(self.objective.order, self.objective.correlations(columns))
@@ -58,7 +66,9 @@ class Hits:
             return stepper.time
         # SciPy keeps its function in a reference cycle, so a closure would keep the tensor alive.
         about = (level, stepper, self.threshold)
-        share = 1.0 if _excess(1.0, *about) >= 0 else brentq(_excess, back, 1.0, about)
+        share = (
+            1.0 if _excess(1.0, *about) >= 0 else scipy.optimize.brentq(_excess, back, 1.0, about)
+        )
         return max(stepper.time - share * stepper.length, 0.0)
 
 
@@ -73,6 +83,7 @@ class Path(NamedTuple):
     correlations: Array  # of the estimators scaled to unit length
     risk: Array
     constraint_error: float  # the largest entry of |UᵀU − I|
+    states: Array | None
 
 
 class Samples:
@@ -80,7 +91,14 @@ class Samples:
         self.stepper, self.objective = stepper, problem.objective
         self.times: list[float] = []
         self._measures: list[Array] = []
-        self._offered, self._stride, self._error = 0, 1, 0.0
+        self._states: list[Array] = []
+        self._keeps_states = problem.schedule.states
+        if self._keeps_states and not stepper.placed:
+            raise ValueError(
+                "keep_states needs one tensor to hold the axes in place, but this method redraws "
+                'them at every step: use noise="stored" or "lazy", if the method takes it'
+            )
+        self.next_step, self._spacing, self._error = 1, 1, 0.0
 
     def add(self, time: float, columns: Array) -> None:
         rank, size = self.objective.couplings.shape
@@ -88,18 +106,22 @@ class Samples:
         self._error = max(self._error, measure(values, columns, gradient, self.objective.terms))
         self.times.append(time)
         self._measures.append(values)
+        if self._keeps_states:
+            self._states.append(columns / np.linalg.norm(columns, axis=1, keepdims=True))
 
-    def offer(self) -> None:
-        """Sample the present state, unless a long run is being thinned."""
-        self._offered += 1
-        if self._offered % self._stride == 0:
+    def offer(self, steps: int) -> None:
+        """Sample the state after so many steps, unless a long run is being thinned."""
+        if steps >= self.next_step:
             self.add(self.stepper.time, self.stepper.columns)
             if len(self.times) == MOST_SAMPLES - 1:
                 self.times, self._measures = self.times[::2], self._measures[::2]
-                self._stride *= 2
+                self._states, self._spacing = self._states[::2], 2 * self._spacing
+            self.next_step = steps + self._spacing
 
     def path(self) -> Path:
         values = np.array(self._measures)
         correlations = np.ascontiguousarray(values[:, :-1])
         risk = self.objective.risk(correlations, values[:, -1])
-        return Path(np.array(self.times), correlations, risk, self._error)
+        width = max((each.shape[1] for each in self._states), default=0)
+        states = np.array([widened(each, width) for each in self._states]) if width else None
+        return Path(np.array(self.times), correlations, risk, self._error, states)

@@ -13,13 +13,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from multispike.noise.kinds import KINDS
 from multispike.paper.steps.config import PAPER_RUNS, Config, Sweep
 from multispike.paper.steps.digests import code_digest, key_of
 from multispike.simulation.grid import Point
 from multispike.simulation.options import LOOSE
+from multispike.tensors.device import wants_gpu
 
 RESULTS = "results"
-_CAPTION_SEEDS, _CAPTION_BLOCK = 200, 100
+_CAPTION_SEEDS = 200  # which is also one block
 _SHORT_STUDY = 5  # seconds
 
 
@@ -32,12 +34,16 @@ class Job:
     seconds: float = 0
 
     @property
+    def holds_tensor(self) -> bool:
+        return "options" in self.settings and KINDS[self.settings["options"]["noise"]].whole
+
+    @property
     def gpus(self) -> int:
-        options = self.settings.get("options", {})
-        wanted = options.get("device") == "gpu" or (
-            options.get("device") == "auto" and find_spec("cupy")
-        )
-        return int(options.get("noise") == "stored" and bool(wanted))
+        if not self.holds_tensor:
+            return 0
+        options, model = self.settings["options"], self.settings["model"]
+        possible = options["device"] == "gpu" or find_spec("cupy") is not None
+        return int(possible and wants_gpu(model["dimension"], model["order"], options["device"]))
 
 
 class Plan:
@@ -94,14 +100,8 @@ class Plan:
         """Lazy noise has the same law as the figure's tensor, at a hundredth of the cost."""
         options = replace(point.options, noise="lazy", device="auto", **LOOSE)
         count, first = max(round(_CAPTION_SEEDS * self.config.effort), 2), self.config.first_seed
-        return self._sweep(
-            Sweep(
-                (replace(point, options=options),),
-                range(first, first + count),
-                "any",
-                _CAPTION_BLOCK,
-            )
-        )
+        points, seeds = (replace(point, options=options),), range(first, first + count)
+        return self._sweep(Sweep(points, seeds, "any", _CAPTION_SEEDS))
 
     def _study(self, name: str, entry: dict[str, Any]) -> str:
         sweep, effort = self.sweeps.get(entry.get("sweep", ""), Job({})), self.config.effort
