@@ -1,4 +1,4 @@
-"""`fit` against the strongest peers at equal accuracy, and its false alarms beside its power."""
+"""`fit` against the strongest peers at equal accuracy, its false alarms, and real data."""
 
 import functools
 import itertools
@@ -7,12 +7,13 @@ import time
 import timeit
 
 import numpy as np
+from sklearn.datasets import load_sample_images
+from sklearn.decomposition import FastICA
 from threadpoolctl import threadpool_limits
 
 import multispike as ms
 from benchmarks.peers.fit import compressed_als, power_iteration
-from benchmarks.timing import duration, median_times, show
-from multispike.tensors.gpu import gpu_name, gpu_problem
+from benchmarks.timing import duration, show
 
 SEED = 2027  # none of the fit's constants was chosen on these draws
 SHAPE = np.array([1.5, 1.25, 1.0])  # weights, over the SNR times √N
@@ -96,20 +97,6 @@ def speed(dimension, problems, repeats):
     show(f"Three spikes at N = {dimension}, on one thread", headers, rows)
 
 
-def devices(dimension=600):
-    if gpu_problem():
-        print(f"\nThe fit was not measured on a GPU: {gpu_problem()}.")
-        return
-    rng = np.random.default_rng([SEED, dimension])
-    tensor = signal(rng, dimension, *PROBLEMS["orthogonal"])[0] + symmetric_noise(rng, dimension)
-    rows = []
-    for rank in (3, None):
-        works = [functools.partial(ms.fit, tensor, rank, device=each) for each in ("cpu", "gpu")]
-        cpu, gpu = median_times(works, 3)
-        rows.append((rank or "chosen", duration(cpu), duration(gpu), f"{cpu / gpu:.1f}×"))
-    show(f"Three spikes at N = {dimension}", ("Rank", "All cores", gpu_name(), "Ratio"), rows)
-
-
 def weak_spikes(dimension=80, snrs=(1, 1.25, 1.5, 1.75, 2), trials=20):
     methods = {
         "`fit`": lambda tensor: ours(tensor).spikes,
@@ -143,35 +130,49 @@ def feature_scales(rng, dimension, order):
     return gaussian(rng, dimension, order) * powers(scales / (scales**2).mean() ** 0.5, 1.0, order)
 
 
-def third_moment(rng, dimension, order):
-    return powers(rng.standard_normal((dimension, 100)), 1 / 600**0.5, order)
+def third_moment(rng, dimension, order, samples=100):
+    return powers(rng.standard_normal((dimension, samples)), 1 / (6 * samples) ** 0.5, order)
 
 
 # Each noise has a variance of about one. The last entries count trials without and with nulls.
 NOISES = [
-    *[("Gaussian", gaussian, size, 3, 400, 0) for size in (3, 6, 10, 30)],
-    ("Gaussian", gaussian, 100, 3, 100, 0),
-    *[("Gaussian", gaussian, size, 4, 400, 0) for size in (3, 14)],
-    ("Gaussian", gaussian, 7, 5, 400, 0),
+    *[("Gaussian", gaussian, size, 3, 200, 0) for size in (3, 6, 10)],
+    ("Gaussian", gaussian, 30, 3, 100, 0),
+    ("Gaussian", gaussian, 100, 3, 40, 0),
+    ("Gaussian", gaussian, 3, 4, 200, 0),
+    ("Gaussian", gaussian, 14, 4, 100, 0),
+    ("Gaussian", gaussian, 7, 5, 100, 0),
     ("t₃ tails", heavy_tails, 10, 3, 200, 0),
     ("t₃ tails", heavy_tails, 30, 3, 100, 30),
-    ("Scales 0.5 to 2", feature_scales, 10, 3, 50, 0),
+    ("Scales 0.5 to 2", feature_scales, 10, 3, 100, 0),
     ("Scales 0.5 to 2", feature_scales, 30, 3, 40, 30),
-    ("Third moment of 100", third_moment, 6, 3, 200, 0),
+    ("Third moment of 100", third_moment, 6, 3, 400, 0),
     ("Third moment of 100", third_moment, 10, 3, 200, 0),
     ("Third moment of 100", third_moment, 30, 3, 40, 30),
 ]
+OBSERVATIONS = 10  # in a stack, and null tensors: the fewest that `fit` uses
 
 
-def rates(rng, draw, dimension, order, trials, nulls, heights):
-    """How often noise gives a significant spike or no verdict, and a spike of each height is found
+def observed(rng, draw, dimension, order, given):
+    """Noise of the same size, as one tensor or a stack, and its null tensors if they are given."""
+    if given != "stack":
+        count = OBSERVATIONS * (given == "nulls")
+        return draw(rng, dimension, order), [draw(rng, dimension, order) for _ in range(count)]
+    # The mean of ten draws would be nearly Gaussian, so a moment is split into its own samples.
+    samples = {"samples": 100 // OBSERVATIONS} if draw is third_moment else {}
+    stack = [draw(rng, dimension, order, **samples) for _ in range(OBSERVATIONS)]
+    return OBSERVATIONS**0.5 * np.array(stack), []
+
+
+def rates(rng, draw, dimension, order, trials, given, heights):
+    """How often noise gives a significant spike or a doubt, and a spike of each height is found
     significant. Those take a quarter of the trials each."""
 
     def attempt(height):
         spike = ms.sample_stiefel(dimension, 1, seed=rng) / dimension**0.5
-        tensor = draw(rng, dimension, order) + powers(spike, height * dimension**0.5, order)
-        null = [draw(rng, dimension, order) for _ in range(nulls)] or None
-        fit = ours(tensor, None, null=null, order=order)
+        noise, nulls = observed(rng, draw, dimension, order, given)
+        tensor = noise + powers(spike, height * dimension**0.5, order)
+        fit = ours(tensor, None, null=nulls or None, order=order)
         found = overlaps(fit.spikes[:, fit.significant], spike)[0] > 0.8
         return fit.significant.any(), bool(fit.doubt), found
 
@@ -182,14 +183,54 @@ def rates(rng, draw, dimension, order, trials, nulls, heights):
 
 
 def errors_of_judgement(heights=(2, 3, 12)):
+    headers = ("Noise", "N", "p", "False alarms", "Doubts", *[f"Power, {h}√N" for h in heights])
+    titles = {"stack": "A stack of ten", "tensor": "One tensor", "nulls": "With ten null tensors"}
+    for given, title in titles.items():
+        rng, rows = np.random.default_rng(SEED), []
+        for name, draw, dimension, order, plain, with_nulls in NOISES:
+            if trials := with_nulls if given == "nulls" else plain:
+                counts = rates(rng, draw, dimension, order, trials, given, heights)
+                rows.append((name, dimension, order, *counts))
+        show(f"{title}: false alarms and power, choosing the rank", headers, rows)
+
+
+def fourth_cumulant(samples):
+    pairs = (samples[:, :, None] * samples[:, None]).reshape(len(samples), -1)
+    normal = np.multiply.outer(*[samples.T @ samples / len(samples)] * 2)
+    moment = (pairs.T @ pairs / len(samples)).reshape(normal.shape)
+    return moment - normal - normal.swapaxes(1, 2) - normal.swapaxes(1, 3)
+
+
+def unmixed_by_fit(rng, data):
+    """The manual's recipe."""
+    white = np.linalg.svd(data - data.mean(axis=0), full_matrices=False).U * len(data) ** 0.5
+    stack = [fourth_cumulant(block) for block in np.array_split(rng.permutation(white), 40)]
+    return white @ ours(stack, None, orthogonal=True).spikes
+
+
+def photographs(trials=5):
+    """The worst source's correlation, for mixtures of pieces of scikit-learn's two photographs."""
     rng, rows = np.random.default_rng(SEED), []
-    for name, draw, dimension, order, plain, with_nulls in NOISES:
-        for label, trials, nulls in ((name, plain, 0), (f"{name}, 10 nulls", with_nulls, 10)):
-            if trials:
-                counts = rates(rng, draw, dimension, order, trials, nulls, heights)
-                rows.append((label, dimension, order, *counts))
-    headers = ("Noise", "N", "p", "False alarms", "No verdict", *[f"Power, {h}√N" for h in heights])
-    show("False alarms and power, choosing the rank", headers, rows)
+    photos = [photo[:426].mean(axis=2) for photo in load_sample_images().images]
+    halves = [half for photo in photos for half in np.hsplit(photo, 2)]
+    quarters = [quarter for half in halves for quarter in np.vsplit(half, 2)]
+    for name, pictures in {
+        "The two photographs": photos,
+        "Their four halves": halves,
+        "Edges of the four halves": map(np.diff, halves),
+        "Edges of the eight quarters": map(np.diff, quarters),
+    }.items():
+        sources, worst = np.column_stack([each.ravel() for each in pictures]), []
+        count = sources.shape[1]
+        for trial in range(trials):
+            data = sources @ rng.standard_normal((count, count))
+            both = unmixed_by_fit(rng, data), FastICA(count, random_state=trial).fit_transform(data)
+            matches = [np.abs(np.corrcoef(sources.T, each.T)[:count, count:]) for each in both]
+            worst.append([each.max(axis=1, initial=0).min() for each in matches])
+        dependence = np.abs(np.corrcoef(sources.T) - np.eye(count)).max()
+        rows.append((name, f"{dependence:.2f}", *(f"{each:.3f}" for each in np.min(worst, axis=0))))
+    headers = ("Sources", "Their largest correlation", "`fit`", "FastICA")
+    show(f"The worst source of {trials} mixtures", headers, rows)
 
 
 def main():
@@ -197,4 +238,4 @@ def main():
         speed(300, PROBLEMS, repeats=11)
         weak_spikes()
         errors_of_judgement()
-    devices()
+        photographs()

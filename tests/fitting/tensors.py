@@ -5,6 +5,7 @@ import math
 
 import helpers
 import numpy as np
+from scipy import stats
 
 
 def planted_tensor(dimension, order, weights, noise=0.0, seed=0, cosine=0.0):
@@ -19,3 +20,13 @@ def planted_tensor(dimension, order, weights, noise=0.0, seed=0, cosine=0.0):
 def symmetrised(tensor):
     orders = itertools.permutations(range(tensor.ndim))
     return sum(map(tensor.transpose, orders)) / math.factorial(tensor.ndim)
+
+
+def moment(samples):
+    """The third."""
+    return (samples.T[:, None] * samples.T) @ samples / len(samples)
+
+
+def at_most(count, trials, rate):
+    """Whether a count is compatible with this rate."""
+    return stats.binomtest(int(count), trials, rate, alternative="greater").pvalue > 1e-3

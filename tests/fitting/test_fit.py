@@ -11,7 +11,8 @@ from helpers import ROOT
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import multispike as ms
-from multispike.fitting import selection
+from multispike.files import storage
+from multispike.fitting import head_start, search
 from multispike.fitting.residual import Residual
 
 
@@ -136,8 +137,8 @@ def test_a_small_rank_does_not_turn_spikes_into_noise(diagonal, orthogonal):
 
 
 def test_a_search_that_was_stopped_gives_no_verdict(monkeypatch):
-    monkeypatch.setattr(selection, "_BEYOND", 1)
-    monkeypatch.setattr(selection, "_AT_LEAST", 1)
+    monkeypatch.setattr(search, "_BEYOND", 1)
+    monkeypatch.setattr(search, "_AT_LEAST", 1)
     assert "stopped at 2" in ms.fit(planted_tensor(30, 3, [90, 80, 70], noise=1)[0], 1).doubt
 
 
@@ -192,13 +193,46 @@ def test_the_packed_tensor_is_freed_without_the_garbage_collector(monkeypatch):
         gc.enable()
 
 
-@pytest.mark.parametrize("tensor", [np.ones((1, 1, 1)), planted_tensor(9, 3, [50, 40], 1)[0]])
+@pytest.mark.parametrize(
+    ("cosine", "weights"),
+    [(0, [200, 150, 18]), (0.9, [900, 800, 700]), (0.97, [150, 100]), (0.5, [1e6, 90, 80])],
+)
+def test_the_shortcuts_for_large_tensors_change_no_result(monkeypatch, cosine, weights):
+    tensor, _ = planted_tensor(64, 3, weights, noise=1, cosine=cosine)
+    monkeypatch.setattr(search, "_LARGE", 0)
+    quick = ms.fit(tensor)
+    monkeypatch.undo()
+    monkeypatch.setattr(head_start, "_SMALLEST", 65)
+    plain = ms.fit(tensor)
+    assert quick.verdicts.tolist() == plain.verdicts.tolist()
+    np.testing.assert_allclose(quick.spikes, plain.spikes, atol=0.005)
+
+
+def test_strong_spikes_of_a_large_tensor_take_few_passes(monkeypatch):
+    def counted(self, rows, contract=Residual.contract):
+        passes.append(len(rows))
+        return contract(self, rows)
+
+    passes = []
+    monkeypatch.setattr(Residual, "contract", counted)
+    ms.fit(planted_tensor(64, 3, [900, 800, 700], noise=1, cosine=0.9)[0], 3)
+    assert len(passes) < 15  # one at a time, about fifty
+
+
+@pytest.mark.parametrize(
+    "tensor",
+    [
+        np.ones((1, 1, 1)),
+        planted_tensor(9, 3, [50, 40], 1)[0],
+        [planted_tensor(5, 3, [0], 1, seed)[0] + 1 for seed in range(10)],
+    ],
+)
 def test_a_fit_comes_back_whole(tmp_path, tensor):
     fit = ms.fit(tensor)
     fit.save(tmp_path / "fit.npz")
     loaded = ms.load(tmp_path / "fit.npz")
     np.testing.assert_equal(vars(loaded) | {"provenance": {}}, vars(fit))
-    assert loaded.reconstruct().shape == tensor.shape
+    assert loaded.reconstruct().shape == np.shape(tensor)[-3:]
 
 
 def test_a_file_of_format_version_1_means_what_it_meant(tmp_path):
@@ -211,3 +245,14 @@ def test_a_file_of_format_version_1_means_what_it_meant(tmp_path):
         assert (fit.noise, fit.asymmetry, fit.provenance["multispike"]) == (None, None, "0.1.0")
         assert "not checked" in fit.summary()
         np.testing.assert_allclose(fit.reconstruct(), np.ones((4, 4, 4)))
+
+
+@pytest.mark.parametrize(
+    ("name", "verdicts"), [("fit_v2", ["significant", "noise"]), ("fit_v2_doubted", ["unknown"])]
+)
+def test_a_file_of_format_version_2_opens_whole(name, verdicts):
+    path = ROOT / f"tests/files/data/{name}.npz"
+    fit, (_, saved) = ms.load(path), storage.read(path)
+    np.testing.assert_equal({field: getattr(fit, field) for field in saved}, saved)
+    assert fit.verdicts.tolist() == verdicts
+    assert fit.standard_errors is None

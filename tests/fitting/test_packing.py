@@ -1,30 +1,20 @@
 """The packed tensor against the dense one, on every path that reads it."""
 
-import types
+import importlib
 
 import numpy as np
 import pytest
 from fitting.tensors import planted_tensor, symmetrised
 
 import multispike as ms
-from multispike.fitting import residual
+from multispike.fitting.residual import Residual, Spikes
 from multispike.tensors import symmetric
-from multispike.tensors.form import CpuForm
 from multispike.tensors.symmetric import SymmetricTensor, Unfolding
 
 
-def stand_in_for_cupy():
-    """NumPy under another name, which takes the GPU's path and offers only what that may use."""
-    names = {name: getattr(np, name) for name in ("asarray", "zeros", "arange")}
-    return types.SimpleNamespace(asnumpy=np.array, **names)
-
-
-@pytest.fixture(params=["numba", "arrays", "cupy"])
-def xp(request):
-    if request.param == "cupy":
-        request.getfixturevalue("gpu")
-        return pytest.importorskip("cupy")
-    return np if request.param == "numba" else stand_in_for_cupy()
+@pytest.fixture
+def xp(device):
+    return np if device == "cpu" else importlib.import_module("cupy")
 
 
 @pytest.mark.parametrize(("dimension", "order"), [(19, 3), (9, 4), (4, 5), (3, 6)])
@@ -36,10 +26,26 @@ def test_gram_and_trace_match_the_dense_residual(rng, xp, dimension, order):
     left = symmetrised(noise).reshape(dimension, -1) / tensor.scale
     gram = unfolding.gram(weights, spikes.T)
     np.testing.assert_allclose(gram, left @ left.T, atol=1e-5 * gram.max())
+    np.testing.assert_allclose(
+        unfolding.sampled_gram(weights, spikes.T), gram, atol=1e-4 * gram.max()
+    )
     trace = symmetrised(signal + noise) / tensor.scale
     while trace.ndim > 2:
         trace = trace.trace()
     np.testing.assert_allclose(unfolding.trace[0], np.atleast_2d(trace), atol=1e-9)
+
+
+@pytest.mark.parametrize("size", [30, 3e5])
+@pytest.mark.parametrize("order", [3, 4])
+def test_a_residuals_gram_is_true_however_large_the_spikes(rng, order, size):
+    signal, spikes = planted_tensor(9, order, [size, -size], cosine=0.5)
+    noise = rng.standard_normal(signal.shape)
+    whole = Residual.of("T", (signal + noise)[None], "cpu", 1)
+    left = symmetrised(noise).reshape(9, -1) / whole.tensor.scale
+    weights = np.array([size, -size]) / whole.tensor.scale
+    residual = whole.minus(Spikes(spikes.T, weights, np.vdot(left, left)))
+    for gram in (residual.gram(), residual.sampled_gram()):
+        np.testing.assert_allclose(gram, left @ left.T, atol=1e-4 * gram.max())
 
 
 @pytest.mark.parametrize("order", [3, 4, 5])
@@ -92,13 +98,15 @@ def test_a_few_asymmetric_entries_are_not_overlooked(rng, entries):
     np.testing.assert_allclose(coefficients(dense[None]), expected, atol=1e-5)
 
 
-def test_the_gpu_path_gives_the_cpu_fit(monkeypatch):
-    tensor, _ = planted_tensor(20, 3, [300, 250, 200], noise=1, cosine=0.5)
-    expected = ms.fit(tensor, device="cpu")
-    monkeypatch.setattr(residual, "empty_form", lambda n, p, *_, **__: (CpuForm(p, n), "card"))
-    monkeypatch.setattr(residual.gpu, "free_bytes", lambda: 2**40)
-    monkeypatch.setattr(residual, "import_module", lambda _: stand_in_for_cupy())
-    monkeypatch.delattr(symmetric.symmetric, "gather")
-    fit = ms.fit(tensor)
-    assert fit.device == "card"
-    np.testing.assert_allclose(fit.spikes, expected.spikes, atol=1e-6)
+@pytest.mark.parametrize("count", [1, 10])
+def test_the_gpu_path_gives_the_cpu_fit(gpu, monkeypatch, rng, count):
+    signal, _ = planted_tensor(12, 3, [300, 250, 200], cosine=0.5)
+    sizes = np.linspace(1, 3, count)[:, None, None, None]  # so that observations are held out
+    stack = signal + sizes * rng.standard_normal((count, *signal.shape))
+    expected = ms.fit(stack, device="cpu")
+    if count == 1:  # half of so small a stack stays on the CPU
+        monkeypatch.delattr(symmetric.symmetric, "gather")
+    fit = ms.fit(stack, device="gpu")
+    assert fit.device != "cpu"
+    assert fit.floor_source == expected.floor_source == ("held out" if count > 1 else "residual")
+    np.testing.assert_allclose(fit.spikes, expected.spikes, atol=1e-4)

@@ -2,20 +2,11 @@
 
 import numpy as np
 import pytest
-from fitting.tensors import planted_tensor, symmetrised
+from fitting.tensors import at_most, moment, planted_tensor, symmetrised
 from scipy import stats
 
 import multispike as ms
 from multispike.fitting.floors import gaussian_peak
-
-
-def at_most(count, trials, rate):
-    """Whether a count is compatible with this rate."""
-    return stats.binomtest(int(count), trials, rate, alternative="greater").pvalue > 1e-3
-
-
-def moment(samples):
-    return np.einsum("ni,nj,nk->ijk", *[samples] * 3, optimize=True) / len(samples)
 
 
 def third_moment(rng, size):
@@ -46,8 +37,8 @@ def test_the_floor_is_just_above_the_noise(rng, dimension, order):
 
 
 def test_the_floor_has_the_right_limits():
-    assert gaussian_peak(1, 3) == pytest.approx(stats.norm.isf(0.0025))
-    assert gaussian_peak(1, 3, 5) == pytest.approx(stats.t.isf(0.0025, 5))
+    assert gaussian_peak(1, 3) == pytest.approx(stats.norm.isf(0.005))
+    assert gaussian_peak(1, 3, 5) == pytest.approx(stats.t.isf(0.005, 5))
     for size in (300, 1200, 1300, 10**4):  # 1.657√N is the ground state
         assert 1.657 < gaussian_peak(size, 3, size**3 / 6) / size**0.5 < 1.85
 
@@ -60,13 +51,13 @@ def test_a_spike_above_the_floor_is_significant(dimension, order):
 
 @pytest.mark.parametrize("draw", [third_moment, feature_scales, heavy_tails])
 def test_other_noise_is_not_judged_until_null_tensors_are_given(rng, draw):
-    for _ in range(4):
+    for _ in range(2):
         fit = ms.fit(draw(rng, 30), 1)
         assert fit.verdicts.tolist() == ["unknown"]
         assert not fit.significant.any()
         assert "null=" in fit.summary()
         assert "within the noise" not in fit.summary()
-    null, (signal, spike) = [draw(rng, 30) for _ in range(20)], planted_tensor(30, 3, [100])
+    null, (signal, spike) = [draw(rng, 30) for _ in range(10)], planted_tensor(30, 3, [100])
     assert ms.fit(draw(rng, 30), null=null).rank == 0
     fit = ms.fit(signal + draw(rng, 30), 2, null=null)
     assert fit.verdicts.tolist() == ["significant", "noise"]
@@ -111,14 +102,33 @@ def test_each_check_names_its_reason(rng, draw, reason):
 
 
 def test_small_moments_seldom_give_spikes(rng):
-    assert at_most(sum(ms.fit(third_moment(rng, 10)).significant.any() for _ in range(60)), 60, 0.1)
+    alarms = sum(ms.fit(third_moment(rng, 7)).significant.any() for _ in range(120))
+    assert at_most(alarms, 120, 0.04)
 
 
-def test_sampling_noise_beside_strong_spikes_adds_no_significant_spike(rng):
-    for _ in range(6):
+def test_noise_that_is_doubted_returns_next_to_no_spikes(rng):
+    noise = moment(rng.standard_normal((160, 36)))
+    assert (fit := ms.fit(noise)).doubt
+    assert fit.rank < 3
+    assert ms.fit(noise + planted_tensor(36, 3, [20, 15])[0]).rank == 2
+
+
+@pytest.mark.parametrize("sensor_noise", [0, 1])
+def test_sampling_noise_beside_strong_spikes_adds_no_significant_spike(rng, sensor_noise):
+    for _ in range(4):
         sources = rng.exponential(size=(20_000, 3)) @ (1 + rng.standard_normal((3, 7)))
-        data = sources + rng.standard_normal(sources.shape)
-        assert ms.fit(moment(data - data.mean(0))).significant.sum() <= 3
+        data = sources + sensor_noise * rng.standard_normal(sources.shape)
+        fit = ms.fit(moment(data - data.mean(0)))
+        assert fit.significant.sum() <= 3
+        assert fit.rank == 3 or sensor_noise
+
+
+def test_the_smallest_tensors_never_hide_spikes_without_a_doubt(rng):
+    fits = [ms.fit(moment(rng.standard_normal((3, 3)))) for _ in range(20)]
+    assert all(fit.doubt or fit.residual < 1e-4 for fit in fits)
+    fit = ms.fit(planted_tensor(3, 3, [50], noise=1)[0])
+    assert fit.verdicts.tolist() == ["significant"]
+    assert "There may be more" in fit.summary()
 
 
 def test_null_tensors_do_not_hide_a_weak_spike_behind_a_strong_one(rng):

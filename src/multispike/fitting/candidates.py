@@ -65,7 +65,7 @@ def _best_fit(test: Test, search: Search) -> tuple[Spikes, Array, Array]:
             if now.sum() >= needed and not cancelling(full, seen.order):
                 best, passed, floors = full, now, limits
         search.report(int(passed.sum()))
-        ends = max(len(best) * passed.any(), rank - 1) + PATIENCE
+        ends = max(len(best) if passed.any() else 0, rank - 1) + PATIENCE
         if len(spikes) >= min(ends, search.limit) or _endless(test, spikes, rank):
             break
     return best, passed, floors

@@ -111,7 +111,9 @@ class Checks:
         if not self.wary or self.residual.order % 2 == 0:
             return False
         trace, variances = self.residual.unfolding.trace
-        lead = self.residual.tensor.square - self.residual.taken.missed - np.sum(trace**2 / variances)
+        lead = (
+            self.residual.tensor.square - self.residual.taken.missed - np.sum(trace**2 / variances)
+        )
         share, count = 1 / variances.mean(), len(self.weights)  # of a spike, in such a term
         needed = count * min(_BEYOND_TRACE, 0.9 * (1 - share)) + (count - 1) * _FURTHER * share
         return bool(lead < needed * self.floor**2)

@@ -127,7 +127,8 @@ def fit(
         else:
             result = _against(EstimatedFloor(whole), whole, search)[0]
         found = result.spikes
-        errors = groups and standard_errors(groups, np.vstack([found.rows, result.company]))
+        together = np.vstack([found.rows, result.company])
+        errors = standard_errors(groups, together) if groups else None
         report(max(len(result.spikes), 1), more=0)
 
     ranking = np.argsort(-np.abs(found.weights), kind="stable")

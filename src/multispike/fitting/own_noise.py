@@ -91,7 +91,7 @@ class AgainstNulls:
 
 
 def standard_errors(replicates: Replicates, rows: Array) -> Array:
-    """Of the weights of spikes that were fitted together. Infinite where no weight is determined."""
+    """Of the weights of spikes that were fitted together. Infinite where they are undetermined."""
     effect = influence(rows, replicates.whole.order)
     errors = replicates.errors(replicates.weights(effect, rows))
     return np.where(effect.any(axis=(1, 2)), errors, np.inf)

@@ -13,10 +13,12 @@ from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
 _QUICK_STARTS, _QUICK_STEPS = 3, 5
-# In a large tensor a start that is not ahead by its fifth step all but never arrives. In a small one
-# it can wander onto a spike, and passes are cheap.
+# In a large tensor a start that is not ahead by its fifth step all but never arrives. In a small
+# one it can wander onto a spike, and passes are cheap.
 _LARGE = 2**21  # coefficients
-_SHARES = 4 * (1,) + 3 * (1 / 2,) + 3 * (1 / 4,) + 6 * (1 / 8,)  # of the starts, kept after each step
+_SHARES = (
+    4 * (1,) + 3 * (1 / 2,) + 3 * (1 / 4,) + 6 * (1 / 8,)
+)  # of the starts, kept after each step
 _WIDTH = 5  # eigenvectors that the starts are drawn from
 _BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
 
@@ -75,9 +77,7 @@ def padded(
     return residual.taken
 
 
-def orthogonal_search(
-    whole: Residual, found: Array, rank: int, rng: np.random.Generator
-) -> Array:
+def orthogonal_search(whole: Residual, found: Array, rank: int, rng: np.random.Generator) -> Array:
     """The next of `rank` orthonormal rows after those `found`."""
     gram = whole.gram()
     projector = np.eye(len(gram)) - found.T @ found

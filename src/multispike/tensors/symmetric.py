@@ -203,7 +203,8 @@ def monomials(ranks: Array, dimension: int, degree: int) -> Array:
 
 def orderings(indices: Array) -> Array:
     """How many distinct orderings each sorted row has."""
-    counts, run = np.full(len(indices), float(math.factorial(indices.shape[1]))), 1
+    run = np.ones(len(indices))
+    counts = math.factorial(indices.shape[1]) * run
     for before, index in itertools.pairwise(indices.T):
         run = np.where(index == before, run + 1, 1)
         counts /= run
