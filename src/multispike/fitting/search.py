@@ -1,14 +1,46 @@
 """Find the direction u of a large |R(u)|, by power iteration from several starts at once."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg import eigh
 
-from multispike.fitting.residual import ROUNDING, Residual, unit
+from multispike.fitting.refinement import refine
+from multispike.fitting.residual import ROUNDING, Residual, Spikes, unit
 from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
 _QUICK_STARTS, _QUICK_STEPS = 3, 5
+# In a large tensor a start that is not ahead by its fifth step all but never arrives. In a small
+# one it can wander onto a spike, and passes are cheap.
+_LARGE = 2**21  # coefficients
+_SHARES = (
+    4 * (1,) + 3 * (1 / 2,) + 3 * (1 / 4,) + 6 * (1 / 8,)
+)  # of the starts, kept after each step
 _WIDTH = 5  # eigenvectors that the starts are drawn from
+_BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to look for spikes, as the caller of `fit` asked."""
+
+    rank: int | None
+    orthogonal: bool
+    rng: np.random.Generator
+    most: int  # iterations
+    report: Callable[[int], None]  # takes the number of spikes so far
+
+    @property
+    def limit(self) -> float:
+        """The most spikes to look for."""
+        return math.inf if self.rank is None else max(self.rank + _BEYOND, _AT_LEAST)
+
+
+def is_large(residual: Residual) -> bool:
+    return residual.freedom(0) > _LARGE
 
 
 def quick_search(residual: Residual, rng: np.random.Generator, clear: float) -> tuple[Array, float]:
@@ -32,10 +64,22 @@ def thorough_search(residual: Residual, rng: np.random.Generator) -> tuple[Array
     return _climb(residual, np.vstack([starts, _trace_directions(residual)]), _STEPS)
 
 
-def orthogonal_search(
-    whole: Residual, gram: Array, found: Array, rank: int, rng: np.random.Generator
-) -> Array:
-    """The next of `rank` orthonormal rows after those `found`. `gram` is the whole unfolding's."""
+def padded(
+    whole: Residual, spikes: Spikes, rank: int, rng: np.random.Generator, most: int
+) -> Spikes:
+    """`spikes` as they are, and the strongest directions of what they leave, up to `rank`.
+
+    Fitted together, a surplus spike can take part of a real one and spoil its weight.
+    """
+    residual = whole.minus(spikes)
+    while len(residual.taken) < rank:
+        residual = residual.minus(refine(residual, thorough_search(residual, rng)[0][None], most))
+    return residual.taken
+
+
+def orthogonal_search(whole: Residual, found: Array, rank: int, rng: np.random.Generator) -> Array:
+    """The next of `rank` orthonormal rows after those `found`."""
+    gram = whole.gram()
     projector = np.eye(len(gram)) - found.T @ found
     # The last term ranks the spikes already found below even a null space.
     remaining = projector @ gram @ projector - np.trace(gram) * found.T @ found
@@ -60,7 +104,8 @@ def _climb(
     residual: Residual, rows: Array, steps: int, avoided: Array | None = None, clear: float = np.inf
 ) -> tuple[Array, float]:
     """The best row once it is all but stationary, orthogonal to the rows `avoided`."""
-    for _ in range(steps):
+    shares = np.array(_SHARES[:steps] if is_large(residual) else (1,) * steps)
+    for count in np.ceil(shares * len(rows)).astype(int):
         rows = unit(rows)
         weights, images = residual.contract(rows)
         best = np.abs(weights).argmax()
@@ -72,4 +117,6 @@ def _climb(
         if abs(weights[best]) >= (0.9 if abs(weights[best]) > clear else 0.999) * lengths[best]:
             break
         rows = np.where(lengths > ROUNDING**2, images, rows)
+        if count < len(rows):  # an image's length shows a spike sooner than the weight does
+            rows = rows[np.argsort(-lengths[:, 0])[:count]]
     return winner, float(abs(weights[best]))
