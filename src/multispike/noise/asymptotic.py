@@ -25,7 +25,6 @@ from multispike.noise.recall import GROWING_ENTRY, RecallingNoise
 from multispike.support.arrays import Array
 from multispike.support.resources import gigabytes
 
-SMALLEST_DIMENSION = 1000
 # Estimators that are nearly due explore together, and share one reading of all the points.
 _SOON_DUE = 1.5
 _DEFAULT_BUDGET = 9e8  # bytes: a default run ends here, within the default memory_limit
