@@ -12,13 +12,17 @@ from helpers import planted_tensor, run_python
 import multispike as ms
 from multispike.kernels import compiler
 
-MODEL = ms.Model(1000, 3, (3, 2), 1e3)
+MODEL, SMALL = ms.Model(1000, 3, (3, 2), 1e3), ms.Model(21, 4, (2, 1), 50)
+STORED = {"noise": "stored", "device": "cpu"}
 RUNS = {
     "lazy": (MODEL, {"noise": "lazy", "t_end": 20}),
     "asymptotic": (MODEL, {"noise": "asymptotic", "t_end": 20}),
-    "stored": (ms.Model(21, 4, (2, 1), 50), {"noise": "stored", "device": "cpu", "t_end": 5}),
+    "stored": (SMALL, {**STORED, "t_end": 5}),
     "coupled": (ms.Model(200, 2, (2, 1.9), 100), {"noise": "lazy", "t_end": 50}),
     "descent": (MODEL, {"noise": "lazy", "method": ms.GradientDescent(0.02), "t_end": 2}),
+    "power": (MODEL, {"noise": "lazy", "method": ms.PowerIteration(), "t_end": 5}),
+    "langevin": (MODEL, {"noise": "lazy", "method": ms.Langevin(0.1), "t_end": 2}),
+    "euler": (SMALL, {**STORED, "method": ms.Langevin(0.1, 0.01), "t_end": 1}),
     "online": (MODEL, {"method": ms.OnlineSGD(0.01), "t_end": 2}),
 }
 

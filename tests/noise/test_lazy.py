@@ -30,6 +30,16 @@ def test_every_answer_is_a_gradient_of_the_completed_tensor(rng, dimension, orde
 
 
 @pytest.mark.parametrize("order", [2, 3, 4])
+def test_the_value_beside_the_subspace_is_right_to_first_order(order):
+    noise, shift = lazy_noise(9, order, 0), 1e-3
+    noise.gradient(widened(np.array([[0.6, 0.8]])))
+    beside = widened(np.array([[0.6, 0.8, shift]]), 9) / np.hypot(1, shift)
+    found = widened(noise.look_up(beside[:, :8]), 9)[0] @ beside[0]
+    true = noise.completed(9).gradient(beside)[0] @ beside[0]
+    assert found / order == pytest.approx(true / order, abs=shift / 20)
+
+
+@pytest.mark.parametrize("order", [2, 3, 4])
 def test_adaptive_queries_leave_the_tensor_standard_normal(order):
     dimension, values = 5, []
     probes = widened(np.array([[1, 0, 0, 0, 0], [0.6, 0, 0, 0.8, 0], [0.4, 0.4, 0.2, 0, 0.8]]))
