@@ -12,7 +12,8 @@ from multispike.kernels.rows import widened
 
 def terms_of(order, couplings, spikes):
     rank, size = np.shape(couplings)
-    return Terms(order, np.array(couplings), np.ones(size), spikes, np.zeros(rank, np.int64))
+    axes = np.zeros(rank, np.int64), np.arange(rank) + 1
+    return Terms(order, np.array(couplings), np.ones(size), spikes, *axes)
 
 
 def exact(axis, time):

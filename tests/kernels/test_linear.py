@@ -5,8 +5,6 @@ from scipy.linalg import polar, solve_triangular
 from multispike.kernels import linear, steps
 from multispike.kernels.rows import widened
 from multispike.model.frame import Frame
-from multispike.model.objective import Objective
-from multispike.model.spiked import Model
 from multispike.tensors.form import CpuForm
 
 
@@ -42,7 +40,6 @@ def test_triangular_solves_match_scipy(rng, size):
 @pytest.mark.parametrize("scales", [(1, 1, 1), (1e30, 1e29, 1e31), (1, 1e-3, 1e-6)])
 def test_the_retraction_is_the_polar_factor(rng, scales):
     rows = np.array(scales)[:, None] * rng.standard_normal((3, 11))
-    terms = Objective.of(Model(11, 3, (0,), 1 / 11, (1, 1, 1))).terms  # so that F = −∇f
-    columns = widened(0 * rows)
-    assert steps.step(columns, widened(-rows), columns, terms, steps.Rule(np.inf, 0.0, False, 11))
+    columns = widened(rows)
+    assert steps.nearest(columns)
     np.testing.assert_allclose(columns[:, :11], polar(rows)[0], atol=1e-8)
