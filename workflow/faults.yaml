@@ -79,6 +79,13 @@
   new: math.sqrt(4 * self._temperature
   studies: [tensor.matrix_case]
 
+- name: sgd-variance-doubled
+  what: The noise of online SGD has twice its variance.
+  file: methods/catalogue.py
+  old: math.sqrt(course.model.samples) / math.sqrt(self.batch)
+  new: math.sqrt(2 * course.model.samples) / math.sqrt(self.batch)
+  studies: [tensor.threshold_constants]
+
 - name: asymptotic-memory-halved
   what: The memory term of asymptotic noise is halved.
   file: noise/asymptotic.py
