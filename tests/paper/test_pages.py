@@ -12,7 +12,8 @@ from multispike.files.tables import save_tables
 from multispike.paper.claims.estimates import MOST_INTERVALS, Estimate
 from multispike.paper.claims.verdict import Check, Printed, near
 from multispike.paper.steps import table
-from multispike.paper.steps.catalogue import read_catalogue
+from multispike.paper.steps.catalogue import QUESTIONS, read_catalogue
+from multispike.paper.steps.gallery import gallery_page
 from multispike.paper.steps.pages import headline
 from multispike.paper.steps.typeset import markdown_text, tex_text
 
@@ -106,6 +107,25 @@ def test_the_committed_page_links_to_every_figure_and_to_nothing_else():
     studies = read_catalogue(ROOT / "workflow/studies").values()
     assert {f"{name}.png" for each in studies for name in each["figures"]} <= targets
     assert [each for each in targets if not (ROOT / "figures" / each).exists()] == []
+
+
+def test_the_gallery_has_each_figure_under_its_question():
+    figures = {
+        name: {"title": f"About {name}", "question": QUESTIONS[index], "caption": "Words."}
+        for name, index in (("a", 2), ("b", 0), ("c", 2))
+    }
+    headings = re.findall(r"^##+ (.*)", gallery_page(figures), re.MULTILINE)
+    assert headings == [QUESTIONS[0], "About b", QUESTIONS[2], "About a", "About c"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"), [("  title:", "  name:", "has no title"), ("?", "!", "question of")]
+)
+def test_a_figure_needs_a_title_and_a_known_question(tmp_path, old, new, message):
+    file = shutil.copytree(ROOT / "workflow/studies", tmp_path / "studies") / "lazy.yaml"
+    file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(ValueError, match=message):
+        read_catalogue(file.parent)
 
 
 def test_only_intervals_that_exist_count_against_the_error_rate(tmp_path):

@@ -14,6 +14,8 @@ from typing import Any
 
 import yaml
 
+from multispike.support.validation import one_of
+
 _FAMILIES = ("tensor", "critical", "thresholds", "mixtures", "lazy", "asymptotic")
 # The gallery's headings, in its order.
 QUESTIONS = (
@@ -28,4 +30,10 @@ QUESTIONS = (
 
 def read_catalogue(folder: Path) -> dict[str, Any]:
     files = (yaml.safe_load((folder / f"{name}.yaml").read_bytes()) for name in _FAMILIES)
-    return {study: entry for each in files for study, entry in each.items()}
+    catalogue = {study: entry for each in files for study, entry in each.items()}
+    for entry in catalogue.values():
+        for name, figure in entry["figures"].items():
+            if missing := {"title", "question", "caption", "panels"} - figure.keys():
+                raise ValueError(f"the figure {name} in {folder} has no {min(missing)}")
+            one_of(f"question of {name}", figure["question"], QUESTIONS)
+    return catalogue

@@ -21,7 +21,7 @@ _OPENING = (
 
 
 def _entry(name: str, figure: dict[str, Any]) -> str:
-    title = figure.get("title", name)
+    title = figure["title"]
     return (
         f"### {title}\n\n![{title}]({name}.png)\n\n{figure['caption'].strip()} "
         f"([PDF]({name}.pdf), [numbers]({name}.csv))\n"
@@ -32,7 +32,7 @@ def gallery_page(figures: dict[str, dict[str, Any]]) -> str:
     """Each figure under the question that it answers."""
     entries: dict[str, list[str]] = {question: [] for question in QUESTIONS}
     for name, figure in figures.items():
-        entries[figure.get("question", QUESTIONS[-1])].append(_entry(name, figure))
+        entries[figure["question"]].append(_entry(name, figure))
     sections = [
         f"## {question}\n\n" + "\n".join(each) for question, each in entries.items() if each
     ]
