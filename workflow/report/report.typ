@@ -72,23 +72,18 @@
   figure(image(name + ".pdf", width: width), caption: markup(facts.captions.at(name)))
 }
 #let measured(row) = [#markup(row.estimate) #box(text(luma(80), markup(row.interval)))]
-#let cells(row) = {
-  (markup(row.quantity), markup(row.prediction), measured(row), verdict(row.verdict))
+#let cells(row, named) = {
+  let name = if named [*#markup(row.label).* ]
+  (name + markup(row.quantity), markup(row.prediction), measured(row), verdict(row.verdict))
   if row.printed_form != "" {
-    let printed = ([_As printed:_ #markup(row.printed_form)], markup(row.printed_prediction))
-    printed += (markup(row.printed_estimate), verdict(row.printed_verdict))
-    printed.map(table.cell.with(stroke: (top: none)))
+    ([_As printed:_ #markup(row.printed_form)], markup(row.printed_prediction))
+    (markup(row.printed_estimate), verdict(row.printed_verdict))
   }
 }
 #let evidence(found, named: false) = table(
-  columns: (1fr, 24mm, 33mm, 18mm),
+  columns: (1fr, 25mm, 32mm, 20mm),
   table.header[What is measured][Predicted][Found][Verdict],
-  ..found
-    .map(row => {
-      let (first, ..others) = cells(row)
-      (if named [*#markup(row.label).* #first] else { first }, ..others)
-    })
-    .flatten(),
+  ..found.map(row => cells(row, named)).flatten(),
 )
 #let statement(entry, erratum: false) = {
   let found = rows(..entry.rows)
@@ -111,13 +106,15 @@
 // -------------------------------------------------------------------------------------------- Rows
 
 #let theorems = rows(..facts.theorems.map(entry => entry.rows).flatten())
-#let errata = facts.errata
+#let errata = rows(..facts.errata.map(entry => entry.rows).flatten(), "Lemma A.4")
 #let critical = rows("Beyond")
 #let thresholds = rows("Section 1.4", study: "tensor.thresholds")
 #let mixtures = rows(
-  ..("Lemma 5", "kernel", "Theorem 9", "Eqs. (42), (43)", "contraction, Eq. (84)", "epochs, ", "rebalancing").map(
-    name => "Mixtures: " + name,
-  ),
+  "Mixtures: Lemma 5",
+  "Mixtures: Theorem 9",
+  "Mixtures: Eqs. (42), (43)",
+  "Mixtures: contraction, Eq. (84)",
+  "Mixtures: epochs, ",
 )
 
 // -------------------------------------------------------------------------------------------- Text
@@ -135,9 +132,9 @@
   ]
 }
 
-Ben Arous, Gerbelot and Piccolo [1] prove how many samples gradient flow needs to find several hidden
-directions in a noisy tensor, and in which order it finds them. We simulate their model at dimensions
-up to $10^12$, and test their statements one by one. We do the same for the proofs of a paper on
+Ben Arous, Gerbelot and Piccolo [1] prove how many samples let gradient flow find several hidden directions, or
+_spikes_, in a noisy tensor of order $p$ and dimension $N$, and in which sequence it finds them. We simulate their model at
+$N$ up to $10^12$, and test their statements one by one. We do the same for the proofs of a paper on
 over-parameterised Gaussian mixtures [2]. This is numerical evidence, not proof.
 
 #heading(numbering: none)[Findings]
@@ -149,35 +146,37 @@ over-parameterised Gaussian mixtures [2]. This is numerical evidence, not proof.
 #grid(
   columns: (1fr, 36mm),
   column-gutter: 4mm,
-  row-gutter: 0.95em,
+  row-gutter: 1.2em,
   ..finding(theorems, [@theorems], [Do the main theorems hold?], erratum: true)[
     At even order, yes. At odd order most starts must wait for the noise, far longer than the proofs
     suggest. Theorems 1.2 and 1.4 allow that wait. Theorem 1.6 does not, and needs correcting.
+    We test orders 3 and 4.
   ],
-  ..finding(rows(..errata.map(entry => entry.rows).flatten()), [@errata], [What else needs correcting?], erratum: true)[
+  ..finding(errata, [@errata], [What else needs correcting?], erratum: true)[
     The paper treats a uniform start as if all its correlations were positive. The other slips that
     matter either follow from that one, or are gaps in a proof whose conclusion we find to hold.
   ],
   ..finding(critical, [@critical], [How many samples do all the spikes need?])[
-    Of order $N^(p-2)$, where the paper proves that $N^(p-1)$ suffice. At that scale a limit law with no
-    fitted constant predicts how often each spike is found, by which estimator, and when.
+    The paper proves that $N^(p-1)$ suffice. In our runs, at orders 3 and 4, recovery sets in at $N^(p-2)$.
+    At that scale a limit law with no fitted constant predicts how often each spike is found, by which
+    estimator, and when.
   ],
   ..finding(thresholds, [@thresholds], [Are the thresholds quoted for other methods right?])[
     Yes, for all #facts.thresholds.len() methods that we ran, at order 3.
   ],
-  ..finding(mixtures, [@mixtures], [Do Polyak steps speed up mixtures?])[
-    Yes. On our instances the loss is quartic along a ravine, and each epoch of short and long steps
+  ..finding(mixtures, [@mixtures], [Do the results on mixtures hold?])[
+    On our instances, yes. The loss is quartic along a ravine, and each epoch of short and long steps
     shrinks the distance to the optimum by a steady factor.
   ],
 )
 
 #v(0.4em)
-#markup(facts.headline)
+Beside each answer are the verdicts of the checks that it rests on. #markup(facts.headline)
 
 = The model, and how to read a verdict
 
 The _spikes_ $v_1, dots, v_r$ are unknown orthogonal vectors of norm $sqrt(N)$ in $RR^N$, with
-signal-to-noise ratios (SNRs) $lambda_1 >= dots >= lambda_r$. We see $M$ noisy copies of a tensor of order
+signal-to-noise ratios (SNRs) #box($lambda_1 >= dots.c >= lambda_r$). We see $M$ noisy copies of a tensor of order
 $p$ that is built from them. The _estimators_ $x_1, dots, x_r$ are also orthogonal and of norm $sqrt(N)$.
 They start uniformly at random, and follow the gradient flow of the risk
 $
@@ -191,16 +190,17 @@ $I_0 = (lambda_i lambda_j m_(i j)^(p-2))$ at the start, with negative entries se
 column, and repeat.
 
 No computer can store $W$ at large $N$. _Lazy noise_ draws only the part of it that a path touches,
-conditioned on what has been drawn, and so has the law of the whole tensor up to a tolerance. _Asymptotic noise_
-also drops terms that vanish as $N -> oo$. A run that is still moving when it ends, short of a spike, is
-_undecided_.
+conditioned on what has been drawn, and so is _exact_: it has the law of the whole tensor, up to a tolerance. _Asymptotic noise_
+also drops terms that vanish as $N -> oo$. The noise turns estimator $j$ through a large angle in one unit of its _noise time_
+$lambda_j t \/ sqrt(M)$. A run that is still moving when it ends, short of a spike, is _undecided_.
 
-Each check compares one measurement with a prediction that has no fitted constant. It
+Each check compares one measurement with a prediction that has no fitted constant. A limit is predicted as a
+narrow range, since finite sizes only approach it. The check
 #verdict("fails") if its confidence interval misses the prediction. It #verdict("holds") if the interval meets
 the prediction and is narrow enough to matter, and #verdict("holds as corrected") if that is so for our
 reading of a statement while the printed form fails. Otherwise it is #verdict("inconclusive"). The intervals,
-in grey brackets, hold for all checks at once with probability 99%. A value without one has no sampling
-error.
+in grey brackets, hold for all checks at once with probability #facts.confidence. A value without one has no sampling
+error, but for those of printed forms. A _control_ repeats a check with a planted fault, and must then fail.
 
 #page[
   = The paper's two figures, from seeds
@@ -210,22 +210,25 @@ error.
 
 = The main theorems <theorems>
 
+Most of these checks take $M$ well above $N^(p-1)$, and leave out the starts that have a correlation very close to zero.
+`docs/tensor-paper.md` gives the settings.
+
 #for entry in facts.theorems { statement(entry) }
 
-#picture("trapping", width: 55%)
+#picture("trapping", width: 80%)
 
 = Errata <errata>
 
 These are the slips that affect a result or leave a gap in a proof, most important first. They concern the
 early version of [1], and later ones may differ. `docs/tensor-paper.md` also lists the misprints.
 
-#for entry in errata { statement(entry, erratum: true) }
+#for entry in facts.errata { statement(entry, erratum: true) }
 
 = Beyond the paper: recovery at the critical scale <critical>
 
 The paper needs $M >> N^(p-1)$ for all the spikes but only $M >> N^(p-2)$ for the first, and attributes the gap to its
 proof. Take $M = c N^(p-2)$ and let $N -> oo$. Until it finds a spike, an estimator moves in the pure $p$-spin
-landscape, whose correlation $C$ and response $R$ solve the mean-field equations [3, 4]. In its _noise time_
+landscape, whose correlation $C$ and response $R$ solve the mean-field equations [3, 4]. In its noise time
 $tau = lambda_j t \/ sqrt(M)$, each $x = sqrt(N) m_(i j)$ is then an independent copy of one scalar process,
 $
   (dif x) / (dif tau) = -z(tau) x + p(p-1) integral_0^tau R(tau, s) C(tau, s)^(p-2) x(s) dif s + eta(tau)
@@ -269,14 +272,15 @@ starts to succeed. We fit it from the $M$ at which half of the runs recover.
 A _student_ mixture of $n$ Gaussians in $RR^d$, with means $mu$ and weights $pi$, is fitted to a _teacher_ of $m <= n$ by
 minimising $L = "KL"("teacher" || "student")$. With surplus students, the proofs say that $L$ grows only at fourth order along
 a _ravine_, so that gradient descent crawls. Their remedy is an _epoch_: short steps towards the ravine, then one long Polyak
-step $-(L \/ norm(g)^2) g$ along the gradient $g$. If the weights are frozen at a mismatch $Delta$, the loss has a floor.
+step $-(L \/ norm(g)^2) g$ along the gradient $g$. That contracts within a _tube_ around the ravine. If the weights are frozen
+at a mismatch $Delta$ from the teacher's, it does so only until a _core_ around the optimum $mu^*$, where the loss has a floor.
 
 We had the proofs without their statements, so we read each statement from its proof. These rows are computed on single
 instances: they can refute a statement, but say nothing of other instances. The Polyak step needs the optimal value of
 $L$, which sampled data do not give.
 
 #let fisher = rows("Mixtures: Lemma 5")
-One proof has a gap. Lemma 5 takes a Fisher matrix to be nonsingular because the model is identifiable. But two coincident
+One proof has a gap. Lemma 5 takes the Fisher matrix $Gamma$ to be nonsingular because the model is identifiable. But two coincident
 components with fixed weights are identifiable too, and their matrix is singular. #given(fisher)[The lemma is true all the same,
 since Gaussians with distinct means, each times a linear function, are linearly independent.]
 
@@ -284,13 +288,16 @@ since Gaussians with distinct means, each times a linear function, are linearly 
 
 #evidence(mixtures, named: true)
 
+Here $y$ is the projection of $mu$ on the ravine, and $theta$ the angle between $g$ and $y - mu^*$. The factor in $theta$ is our closed
+form for a constant that the proofs leave open.
+
 = Why trust the simulator, and how to repeat this
 
 #let lazy = rows("Lazy noise")
 #let asymptotic = rows("Asymptotic noise")
 Lazy noise is checked against stored tensors, an independent dense solver and known limits (#tally(lazy)), and asymptotic noise
-against lazy noise (#tally(asymptotic)). `docs/faults.md` lists faults that we planted in the simulator, and the checks that
-catch each. `figures/claims.md` has all #facts.claims.len() checks, with links to their numbers and code.
+against lazy noise (#tally(asymptotic)). We also plant faults in the simulator's source, such as a leaning start or a
+doubled temperature, and `docs/faults.md` lists the checks that each one overturns. `figures/claims.md` has all #facts.claims.len() checks, with links to their numbers and code.
 
 `./run snakemake --cores all` makes every figure, table and this report from seeds, with no GPU. With the target `check`, it
 rebuilds them in an empty folder and names any number that differs.
@@ -303,6 +310,8 @@ rebuilds them in an empty folder and names any number that differs.
     #link("https://arxiv.org/abs/2412.14650")[arXiv:2412.14650], the early version with this title.],
   [J. Wang, V. Charisopoulos and M. Fazel. _Local linear convergence of gradient methods for overparameterized Gaussian mixtures._
     #link("https://arxiv.org/abs/2605.30936")[arXiv:2605.30936]. The proofs that we had match its abstract.],
-  [A. Crisanti, H. Horner and H.-J. Sommers. _The spherical p-spin interaction spin-glass model: the dynamics._ 1993.],
-  [L. F. Cugliandolo and J. Kurchan. _Analytical solution of the off-equilibrium dynamics of a long-range spin-glass model._ 1993.],
+  [A. Crisanti, H. Horner and H.-J. Sommers. _The spherical p-spin interaction spin-glass model: the dynamics._
+    Z. Phys. B 92, 257 (1993).],
+  [L. F. Cugliandolo and J. Kurchan. _Analytical solution of the off-equilibrium dynamics of a long-range spin-glass model._
+    Phys. Rev. Lett. 71, 173 (1993).],
 )

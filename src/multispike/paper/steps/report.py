@@ -15,6 +15,7 @@ import typst
 import yaml
 
 from multispike.files.storage import replacing
+from multispike.paper.claims.estimates import TABLE_ERROR_RATE
 from multispike.paper.steps.catalogue import read_catalogue
 from multispike.paper.steps.digests import key_of
 from multispike.paper.steps.tallies import headline
@@ -34,7 +35,9 @@ def _table(path: Path) -> pd.DataFrame:
 
 
 def _number(cell: str) -> str:
-    return typst_text(f"{float(cell or 'nan'):.{4 if 1 <= abs(float(cell or 0)) < 10 else 3}g}")
+    """Three digits, and four for an exponent such as 2.006."""
+    value = float(cell or "nan")
+    return typst_text(f"{value:.{4 if 1 <= abs(value) < 10 else 3}g}")
 
 
 def _measured(row: dict[str, str]) -> dict[str, str]:
@@ -44,11 +47,12 @@ def _measured(row: dict[str, str]) -> dict[str, str]:
 
 def _claim(row: dict[str, str]) -> dict[str, str]:
     worded = ("quantity", "prediction", "printed_form", "printed_prediction")
+    label = row["statement"].removeprefix("Mixtures: ")
     return {
         **row,
         **_measured(row),
         **{name: typst_text(row[name]) for name in worded},
-        "label": typst_text(row["statement"].removeprefix("Mixtures: ")),
+        "label": typst_text(label[0].upper() + label[1:]),
         "printed_estimate": _number(row["printed_estimate"]),
     }
 
@@ -70,6 +74,7 @@ def facts_of(folder: Path, workflow: Path) -> dict[str, Any]:
     return {
         "seed": str(config.get("seed", 0)),
         "effort": real_number("effort", config.get("effort", 1)),
+        "confidence": f"{1 - TABLE_ERROR_RATE:.0%}",
         "headline": typst_text(headline(claims)),
         "claims": [_claim(row) for row in _table(folder / "claims.csv").to_dict("records")],
         "thresholds": [

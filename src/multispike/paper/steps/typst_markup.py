@@ -27,6 +27,7 @@ def _power_of_ten(match: re.Match[str]) -> str:
 def _one_notation(text: str) -> str:
     """With every subscript as _(…), and every superscript behind a caret."""
     text = re.sub(r"(?<![\w.])(\d+(?:\.\d+)?)e([-+]?\d+)\b", _power_of_ten, text)
+    text = re.sub(r"(?<=[a-z]{2})'", "’", text)
     text = re.sub(r"(?<![\w)])-(?=\d)", "−", text)
     text = re.sub(rf"_([A-Za-z][{SUBSCRIPTS}]*)(?![A-Za-z])", r"_(\1)", text)
     text = re.sub(f"[{SUBSCRIPTS}]+", lambda match: f"_({_plain(match[0])})", text)
