@@ -21,4 +21,4 @@ asymptotic.ensembles:
         smallest at which asymptotic noise is the default at order 4. M is 0.5 N at p = 3 and 0.05 N^2
         at p = 4. Both noises get the same starts. The other runs are undecided at that time.
       panels:
-        last: {xlabel: 'noise time $t/\sqrt{M}$', ylabel: share of runs, xscale: log, legend: outside}
+        last: {xlabel: 'noise time $t/\sqrt{M}$', ylabel: share of runs, legend: outside}

@@ -22,7 +22,7 @@ from multispike.support.arrays import Array
 DIMENSION, END = 207, 3.0  # in noise time of the weaker estimator
 # At these M the noise decides about half of the runs.
 MODELS = Model(DIMENSION, 3, (2, 1), "0.5 N"), Model(DIMENSION, 4, (2, 1), "0.05 N^2")
-SEEDS = {"lazy": 900, "asymptotic": 900, NO_DRAWS: 450}
+SEEDS = {"lazy": 960, "asymptotic": 960, NO_DRAWS: 450}
 
 
 def arrivals(model: Model, seed: int, noise: str) -> Array:
@@ -47,7 +47,7 @@ def trials(lab: Lab) -> dict[str, Trials]:
 
 
 def study(lab: Lab) -> Findings:
-    tables, checks, parts, times = lab.run(trials(lab)), [], [], END * np.geomspace(0.04, 1, 8)
+    tables, checks, parts, times = lab.run(trials(lab)), [], [], END * np.arange(1, 9) / 8
     for model in MODELS:
         lazy, ours, faulty = hits = [tables[f"{each} {model.order}"].to_numpy() for each in SEEDS]
         found = [np.isfinite(each[:, 1]).astype(int) for each in hits]
