@@ -30,6 +30,20 @@ tensor.critical_limit:
         pairs_3: {<<: &pairs {xlabel: recovered pairs, xticks: [0, 1, 2, 3, 4, 5, 6], xticklabels: [none, "11", "12", "21", "22", "11, 22", "12, 21"], ylim: [0, 0.3], legend: false}, title: "Permutation, $p$ = 3", ylabel: share of runs}
         pairs_4: {<<: *pairs, title: "Permutation, $p$ = 4"}
 
+tensor.critical_langevin:
+  seconds: 30
+  figures:
+    critical_langevin:
+      title: The limit law predicts Langevin dynamics
+      question: Which spikes are found, and when?
+      caption: >-
+        The share of runs of Langevin dynamics that have found a spike of SNR 1, with 95% intervals, at
+        T = 0.5/√M and N = 10⁶, from uniform starts. Nothing in the limit is fitted. At this temperature
+        heat helps: the flow's limit lies lower.
+      panels:
+        exact: {<<: &hot {xlabel: '$t/\sqrt{M}$', ylim: [0, 0.35], legend: false}, title: "$p$ = 3, $M = 0.05N$, exact noise", ylabel: share arrived}
+        asymptotic: {<<: *hot, title: "$p$ = 4, $M = 0.004N^2$, asymptotic noise"}
+
 tensor.trapping:
   seconds: 20
   figures:

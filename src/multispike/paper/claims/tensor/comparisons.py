@@ -1,7 +1,7 @@
 """Runs at the critical scale M = c·N^(p−2), set against draws of their limit law."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from multispike.methods.catalogue import GradientFlow, Langevin
 from multispike.model.spiked import Model
-from multispike.paper.claims.estimates import ERROR_RATE, Estimate
+from multispike.paper.claims.estimates import ERROR_RATE, Estimate, proportion
 from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.series import band
 from multispike.paper.claims.trials import Tables, Trials
 from multispike.paper.claims.verdict import Check, Prediction
 from multispike.simulation.critical.limit import critical_limit
@@ -25,9 +27,8 @@ from multispike.simulation.rows import Row, row_of
 from multispike.support.arrays import Array
 
 STATEMENT = "Beyond Theorem 1.2, the critical limit"
-END = 6  # t/√M
 SOLVER_ERROR = 0.003  # in the limit's shares
-_CONTROL_RUNS = 100  # at each c
+_CONTROL_RUNS = 500  # for each fault
 _KEPT = (
     "seed",
     "outcome",
@@ -60,7 +61,7 @@ FAULT = (
 
 @dataclass(frozen=True)
 class Grid:
-    """Models at several N and c, run from uniform starts until t = `END`·√M."""
+    """Models at several N and c, run from uniform starts until t = `end`·√M."""
 
     name: str
     order: int
@@ -69,6 +70,7 @@ class Grid:
     ratios: tuple[float, ...]  # c
     dimensions: tuple[float, ...]
     planned: int  # runs at each point. No two share a seed, so that their shares can be pooled
+    end: float
     heat: float = 0  # T√M
 
     def model(self, dimension: float, ratio: float) -> Model:
@@ -76,9 +78,10 @@ class Grid:
 
     def trials(self, lab: Lab) -> dict[str, Trials]:
         named = {self.name: self.runs(lab.stream(self.name), self.dimensions, self.planned)}
+        each = _CONTROL_RUNS // len(self.ratios)
         for fault in FAULTS:
             name = f"{self.name} {fault}"
-            named[name] = self.runs(lab.stream(name), self.dimensions[:1], _CONTROL_RUNS, fault)
+            named[name] = self.runs(lab.stream(name), self.dimensions[:1], each, fault)
         return named
 
     def runs(self, lab: Lab, dimensions: Sequence[float], planned: int, fault: str = "") -> Trials:
@@ -94,7 +97,13 @@ class Grid:
         root, noise = math.sqrt(model.samples), "asymptotic" if fault else self.noise
         method = Langevin(self.heat / root) if self.heat else GradientFlow()
         problem = prepare(
-            model, seed=seed, noise=noise, t_end=END * root, keep_path=False, method=method, **LOOSE
+            model,
+            seed=seed,
+            noise=noise,
+            t_end=self.end * root,
+            keep_path=False,
+            method=method,
+            **LOOSE,
         )
         if fault:
             FAULTS[fault](problem.noise)
@@ -104,7 +113,7 @@ class Grid:
         return {"dimension": dimension, "ratio": ratio, "samples": model.samples, **kept}
 
     def limit(self, lab: Lab, ratios: Sequence[float], planned: int) -> pd.DataFrame:
-        lab, settings = lab.stream(f"{self.name} limit"), {"t_end": f"{END} M^(1/2)"}
+        lab, settings = lab.stream(f"{self.name} limit"), {"t_end": f"{self.end} M^(1/2)"}
         settings["temperature"] = f"{self.heat}/M^(1/2)"
         return pd.concat(
             critical_limit(
@@ -187,6 +196,11 @@ def agreement_check(
         fault=FAULT,
         control=min((gap(f" {fault}") for fault in FAULTS), key=lambda each: each.low),
     )
+
+
+def shown(panel: str, series: str, x: ArrayLike, columns: Iterable[ArrayLike]) -> pd.DataFrame:
+    """The share of true values in each column, with its 95% interval, as a series of a figure."""
+    return band(panel, series, x, [proportion(each, 0.05) for each in columns])
 
 
 def power_of_ten(dimension: float) -> str:

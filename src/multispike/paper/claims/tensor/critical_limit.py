@@ -1,31 +1,32 @@
 """Beyond the paper: at M = c·N^(p−2), the limit law predicts what the flow recovers, and when."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from multispike.paper.claims.estimates import Estimate, proportion
+from multispike.paper.claims.estimates import Estimate
 from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
-from multispike.paper.claims.series import band, stacked
+from multispike.paper.claims.series import stacked
 from multispike.paper.claims.tensor.comparisons import (
-    END,
     Grid,
     agreement_check,
     arrived_by,
     power_of_ten,
+    shown,
 )
 from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.outcomes import Outcome
 
 SNRS, DIMENSIONS, SMALL_DIMENSION = (2, 1), (1e3, 1e4, 1e6), 20
+END = 6  # t/√M. Shorter runs would hardly feel the noise's memory
 GRIDS = (
-    Grid("exact", 3, SNRS, "lazy", (0.01, 0.05, 0.25, 1.25, 6.25), DIMENSIONS, 600),
-    Grid("asymptotic", 4, SNRS, "asymptotic", (0.0004, 0.002, 0.01, 0.05, 0.25), DIMENSIONS, 600),
+    Grid("exact", 3, SNRS, "lazy", (0.01, 0.05, 0.25, 1.25, 6.25), DIMENSIONS, 600, END),
+    Grid(
+        "asymptotic", 4, SNRS, "asymptotic", (0.0004, 0.002, 0.01, 0.05, 0.25), DIMENSIONS, 600, END
+    ),
 )
 EVENTS = {
     "all_found": "every spike",
@@ -75,10 +76,6 @@ def exponent_row(grid: Grid, event: str, alpha: Estimate, runs: pd.DataFrame) ->
         "undecided": (runs.outcome == Outcome.UNDECIDED).sum(),
         "tolerance": alpha.tolerance,
     }
-
-
-def shown(panel: str, series: str, x: ArrayLike, columns: Iterable[ArrayLike]) -> pd.DataFrame:
-    return band(panel, series, x, [proportion(each, 0.05) for each in columns])
 
 
 def curves(grid: Grid, runs: pd.DataFrame, limit: pd.DataFrame) -> list[pd.DataFrame]:

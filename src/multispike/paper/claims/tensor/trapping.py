@@ -15,8 +15,8 @@ from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.paper.claims.estimates import Estimate, proportion
 from multispike.paper.claims.lab import Lab
-from multispike.paper.claims.series import band, stacked
-from multispike.paper.claims.tensor.comparisons import SOLVER_ERROR, STATEMENT, gaps, largest
+from multispike.paper.claims.series import stacked
+from multispike.paper.claims.tensor.comparisons import SOLVER_ERROR, STATEMENT, gaps, largest, shown
 from multispike.paper.claims.tensor.setups import NEARLY_ALL, SNRS, run_on
 from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, Prediction
@@ -105,6 +105,6 @@ def study(lab: Lab) -> Findings:
                 (name, NOISE_TIMES, missing[name]),
                 (f"theory: the limit for {name}", SMOOTH_TIMES, waits[name] > SMOOTH_TIMES),
             ):
-                shares = [proportion(each, 0.05) for each in table.T[times > earliest]]
-                parts.append(band(panel, series, times[times > earliest], shares))
+                late = times > earliest
+                parts.append(shown(panel, series, times[late], table.T[late]))
     return Findings(checks, {"trapping": stacked(*parts)})
