@@ -17,18 +17,22 @@ DRAWS, TIMED_RUNS = 10_000, 300
 # The order, the SNRs, M/N^(p−2), T√M and t/√M.
 HALVED = (
     (3, (1,), 0.1, 0, 10),
-    (3, (3, 2, 1), 1, 0, 10),
+    (3, (3, 2, 1), 1, 0, 3),
     (3, (1,), 1e4, 0, 10),
-    (4, (1,), 0.01, 0, 30),
-    (20, (1,), 1e-4, 0, 1),
-    (3, (1,), 0.1, 0.5, 3),
+    (4, (1,), 0.01, 0, 10),
+    (20, (1,), 1e-4, 0, 0.5),
+    (3, (1,), 0.1, 0.5, 2),
     (3, (1,), 100, 0.1, 1),
-    (4, (1,), 0.01, 3, 0.5),
-    (8, (1,), 1e-4, 0.3, 1),
+    (4, (1,), 0.01, 3, 0.3),
+    (8, (1,), 1e-4, 0.3, 0.5),
 )
-HALVED_DRAWS = 1_000_000
-# The order, M/N^(p−2), the dimensions, and the runs at each. Exact noise, SNRs 2 and 1, t = 2√M.
-APPROACHES = ((3, 1.0, (10, 30, 100, 1000), 6000), (4, 0.1, (10, 20, 50), 6000))
+HALVED_DRAWS = 400_000
+# The order, M/N^(p−2), t/√M, the dimensions, and the runs at each. One spike, on exact noise.
+APPROACHES = (
+    (3, 0.3, 2, (10, 20, 40, 160), 4000),
+    (3, 0.3, 20, (10, 20, 40, 160), 2000),
+    (4, 0.03, 2, (10, 20, 40), 4000),
+)
 
 
 def processor_time(work):
@@ -72,20 +76,19 @@ def halving():
 
 
 def approach():
-    rows = []
-    for order, ratio, dimensions, count in APPROACHES:
-        models = [ms.Model(each, order, (2, 1), f"{ratio} N^(p-2)") for each in dimensions]
-        events, end = ["all_found", "first_found", "as_predicted"], "2 M^(1/2)"
-        limit = ms.critical_limit(models[0], 400_000, t_end=end)[events].mean()
-        rows.append((order, "∞", *(f"{share:.3f}" for share in limit)))
+    rows, first = [], 0
+    for order, ratio, end, dimensions, count in APPROACHES:
+        models = [ms.Model(each, order, (1,), f"{ratio} N^(p-2)") for each in dimensions]
+        options = {"t_end": f"{end} M^(1/2)"}
+        limit = ms.critical_limit(models[0], 100_000, **options).all_found.mean()
         for model in models:
-            seeds = range(count * len(rows), count * (len(rows) + 1))
-            runs = ms.ensemble(model, seeds, t_end=end, noise="lazy", workers=1, **LOOSE)[events]
-            gaps = zip(runs.mean() - limit, runs.sem(), strict=True)
-            rows.append((order, model.dimension, *(f"{a:+.3f} ± {b:.3f}" for a, b in gaps)))
+            seeds, first = range(first, first + count), first + count
+            found = ms.ensemble(model, seeds, noise="lazy", workers=1, **options, **LOOSE).all_found
+            gap = f"{found.mean() - limit:+.3f} ± {found.sem():.3f}"
+            rows.append((order, ratio, end, f"{limit:.3f}", model.dimension, gap))
     show(
-        "Exact noise less the limit, with standard errors",
-        ("p", "N", "Every spike", "First pair", "Greedy selection"),
+        "The share recovered on exact noise less the limit's, with standard errors",
+        ("p", "M/N^(p−2)", "t/√M", "Limit", "N", "Gap"),
         rows,
     )
 

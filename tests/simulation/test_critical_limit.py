@@ -177,7 +177,7 @@ def test_a_default_draw_ends_when_an_estimator_has_been_lost_too_long():
         (ms.Model(100, 2, (1,), 1), {}, "order 3 or more"),
         (ms.Model(100, 3, (1, 1), 1, None, [[1, 0.1], [0.1, 1]]), {}, "orthogonal spikes"),
         (FIGURE_1, {"t_end": "4000 M^(1/2)"}, "reaches only t = 1.054e"),
-        (FIGURE_1, {"temperature": 1}, "T√M is 31.6"),
+        (FIGURE_1, {"temperature": 1, "t_end": 300}, "T√M is 31.6"),
         (FIGURE_1, {"temperature": -1}, "temperature must be"),
         (FIGURE_1, {"draws": 0}, "draws must be"),
     ],

@@ -38,11 +38,11 @@ tensor.critical_langevin:
       question: Which spikes are found, and when?
       caption: >-
         The share of runs of Langevin dynamics that have found a spike of SNR 1, with 95% intervals, at
-        T = 0.5/√M and N = 10⁶, from uniform starts. Nothing in the limit is fitted. At this temperature
-        heat helps: the flow's limit lies lower.
+        T = 0.5/√M and N = 10¹⁰, from uniform starts. Nothing in the limit is fitted. The flow's limit, at T = 0, is there for
+        comparison.
       panels:
-        exact: {<<: &hot {xlabel: '$t/\sqrt{M}$', ylim: [0, 0.35], legend: false}, title: "$p$ = 3, $M = 0.05N$, exact noise", ylabel: share arrived}
-        asymptotic: {<<: *hot, title: "$p$ = 4, $M = 0.004N^2$, asymptotic noise"}
+        exact: {<<: &hot {xlabel: '$t/\sqrt{M}$', ylim: [0, 0.2], legend: false}, title: "$p$ = 3, $M = 0.04N$, exact noise", ylabel: share arrived}
+        asymptotic: {<<: *hot, title: "$p$ = 4, $M = 0.002N^2$, asymptotic noise"}
 
 tensor.trapping:
   seconds: 20

@@ -85,21 +85,21 @@ def checked_race(model: Model, temperature: float | str, t_end: float | str | No
     """The model in the units in which it has a limit. It refuses what cannot be solved."""
     _require_a_limit(model)
     root, weights = math.sqrt(model.samples), np.array(model.weights)
-    heat = root * _number("temperature", temperature, model)
-    ends = np.full(
-        model.estimators, 0 if t_end is None else _number("t_end", t_end, model) / root, float
-    )
-    if t_end is None and weights.any():
+    heat, ends = _number("temperature", temperature, model), np.zeros(model.estimators)
+    if t_end is not None:
+        ends[:] = _number("t_end", t_end, model) / root
+    elif weights.any():
         longest = timescales.noise_times(model)[weights > 0] / weights[weights > 0]
         ends[:] = longest.max()
         ends[weights > 0] = longest
+        ends = np.minimum(ends, timescales.thermal_horizon(model, heat) / root)
     scale = root * model.typical_correlation ** (model.order - 2)
     strengths = np.array(model.snrs) * scale
     if strengths.max() > _STRONGEST:
         raise ValueError(
             f"λ·√(M/N^(p−2)) is {strengths.max():.3g}, and must be at most {_STRONGEST:g}"
         )
-    race = Race(model.order, strengths, weights, heat, ends, PACE)
+    race = Race(model.order, strengths, weights, heat * root, ends, PACE)
     reaches = {j: min(race.grid(j)[-1], LONGEST_NOISE_TIME) / weights[j] for j in race.pulled}
     if short := [reach for j, reach in reaches.items() if reach < ends[j] * (1 - 1e-12)]:
         raise ValueError(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -28,7 +28,6 @@ from multispike.support.arrays import Array
 
 STATEMENT = "Beyond Theorem 1.2, the critical limit"
 SOLVER_ERROR = 0.003  # in the limit's shares
-_CONTROL_RUNS = 500  # for each fault
 _KEPT = (
     "seed",
     "outcome",
@@ -70,6 +69,7 @@ class Grid:
     ratios: tuple[float, ...]  # c
     dimensions: tuple[float, ...]
     planned: int  # runs at each point. No two share a seed, so that their shares can be pooled
+    controls: int  # runs at each c with each fault
     end: float
     heat: float = 0  # T√M
 
@@ -78,10 +78,9 @@ class Grid:
 
     def trials(self, lab: Lab) -> dict[str, Trials]:
         named = {self.name: self.runs(lab.stream(self.name), self.dimensions, self.planned)}
-        each = _CONTROL_RUNS // len(self.ratios)
         for fault in FAULTS:
             name = f"{self.name} {fault}"
-            named[name] = self.runs(lab.stream(name), self.dimensions[:1], each, fault)
+            named[name] = self.runs(lab.stream(name), self.dimensions[:1], self.controls, fault)
         return named
 
     def runs(self, lab: Lab, dimensions: Sequence[float], planned: int, fault: str = "") -> Trials:
@@ -105,6 +104,9 @@ class Grid:
             method=method,
             **LOOSE,
         )
+        # A run may end as soon as it has every spike.
+        sooner = replace(problem.schedule, open_ended=True, budget=problem.schedule.end)
+        problem = replace(problem, schedule=sooner)
         if fault:
             FAULTS[fault](problem.noise)
         kept = {

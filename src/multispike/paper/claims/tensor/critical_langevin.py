@@ -10,12 +10,12 @@ from multispike.paper.claims.tensor.comparisons import Grid, agreement_check, ar
 from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Findings
 
-HEAT, END = 0.5, 3
+HEAT, END = 0.5, 4
 GRIDS = (
-    Grid("exact", 3, (1,), "lazy", (0.05,), (1e6,), 7000, END, HEAT),
-    Grid("asymptotic", 4, (1,), "asymptotic", (0.004,), (1e6,), 7000, END, HEAT),
+    Grid("exact", 3, (1,), "lazy", (0.04,), (1e10,), 5500, 1000, END, HEAT),
+    Grid("asymptotic", 4, (1,), "asymptotic", (0.002,), (1e10,), 5500, 1000, END, HEAT),
 )
-TIMES, SMOOTH_TIMES = np.linspace(0, END, 7)[1:], np.linspace(0, END, 40)
+TIMES, SMOOTH_TIMES = np.linspace(0, END, 9)[1:], np.linspace(0, END, 40)
 
 
 def trials(lab: Lab) -> dict[str, Trials]:
