@@ -1,23 +1,21 @@
 """Choose the rank: add one spike at a time, refit all, and keep what the evidence supports."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from multispike.fitting.checks import Checks
 from multispike.fitting.floors import Floor, rounding_floor
-from multispike.fitting.refinement import refine, rough
+from multispike.fitting.head_start import strong_fits
+from multispike.fitting.refinement import own_gains, refine, rough
 from multispike.fitting.residual import Residual, Spikes
-from multispike.fitting.search import quick_search, thorough_search
-
-_BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
+from multispike.fitting.search import Search, is_large, quick_search, thorough_search
 
 
 class Selection:
     """`fits[k]` is the best fit of k spikes so far. They end where no more could be significant."""
 
-    def __init__(self, whole: Residual, floor: Floor, rng: np.random.Generator, most: int) -> None:
-        self.whole, self.noise, self.rng, self.most = whole, floor, rng, most
+    def __init__(self, whole: Residual, floor: Floor, search: Search) -> None:
+        self.whole, self.noise, self.search = whole, floor, search
+        self.rng, self.most = search.rng, search.most
         self.fits = [whole.taken]
         self.cut_short = False  # by a rank far below the number of spikes
         self._finished: dict[Spikes, Spikes] = {}
@@ -32,26 +30,31 @@ class Selection:
         """The noise floor if `spikes` are all that the tensor holds."""
         if not spikes and len(self.fits) > 1:  # the floor that the first spike failed to clear
             spikes = self.fits[1]
-        before = self.fits[min(max(len(spikes), 1), len(self.fits)) - 1]
-        return max(self.noise(len(spikes), spikes.missed, before), rounding_floor(spikes))
+        return max(self.noise(len(spikes), spikes.missed), rounding_floor(spikes))
 
-    def grow(self, rank: int | None, report: Callable[[int], None]) -> None:
-        """Add spikes while any could be significant. Beyond a given `rank`, search thoroughly only
+    def grow(self) -> None:
+        """Add spikes while any could be significant. Beyond a given rank, search thoroughly only
         if the residual shows that something is left."""
+        rank = self.search.rank
+        if strong := strong_fits(self.whole, self.noise, self.rng, self.most):
+            self.fits += strong
+            self._finished[strong[-1]] = strong[-1]
         while len(last := self.fits[-1]) < self.whole.dimension:
-            self.cut_short = rank is not None and len(last) >= max(rank + _BEYOND, _AT_LEAST)
+            self.cut_short = len(last) >= self.search.limit
             if self.cut_short or last.missed <= rounding_floor(last) ** 2:
                 return
             residual, enough = self.whole.minus(last), rank is not None and len(last) >= rank
             row, weight = quick_search(residual, self.rng, self.floor(last))
-            if weight <= self.noise(len(last) + 1, last.missed - weight**2, last):
+            if weight <= self.noise(len(last) + 1, last.missed - weight**2):
                 settled = enough and not self._hopeful(last, weight**2)
                 if settled and not self.checks(self.finished(last)).objection:
                     return
                 other, other_weight = thorough_search(residual, self.rng)
-                row = other if other_weight > weight else row
+                row, weight = (other, other_weight) if other_weight > weight else (row, weight)
+                if is_large(residual) and not self._hopeful(last, (2 * weight) ** 2):
+                    return  # a refit would take thirty passes, and cannot double the weight
             self.fits.append(new := rough(self.whole, np.vstack([last.rows, row]), self.most))
-            report(len(new))
+            self.search.report(len(new))
             gain = last.missed - new.missed
             if len(new) == self.whole.dimension > 1 and self._improves_smaller(new):
                 self.fits.pop()  # a wasted spike held the last place
@@ -72,22 +75,10 @@ class Selection:
             self._finished[spikes] = refine(self.whole, spikes.rows, self.most)
         return self._finished[spikes]
 
-    def padded(self, spikes: Spikes, rank: int) -> Spikes:
-        """`spikes` as they are, and the strongest directions of what they leave, up to `rank`.
-
-        Fitted together, a surplus spike can take part of a real one and spoil its weight.
-        """
-        residual = self.whole.minus(spikes)
-        while len(residual.taken) < rank:
-            row = thorough_search(residual, self.rng)[0]
-            residual = residual.minus(refine(residual, row[None], self.most))
-        return residual.taken
-
     def _improves_smaller(self, spikes: Spikes) -> bool:
         """Drop a spike that does less than the last was credited with, and keep the result if it
         beats the fit of that size. Adding one at a time can leave such a spike behind."""
-        smaller, overlaps = self.fits[len(spikes) - 1], spikes.rows @ spikes.rows.T
-        own = spikes.weights**2 / np.linalg.pinv(overlaps**self.whole.order).diagonal()
+        smaller, own = self.fits[len(spikes) - 1], own_gains(spikes, self.whole.order)
         credited = smaller.missed - spikes.missed
         if own.min() >= 0.9 * credited:
             return False
@@ -111,8 +102,7 @@ class Selection:
         if most > rank and self.whole.freedom(2 * most) < 0:
             return True  # so few coefficients are left that a later spike can gain far more
         floors = (
-            self.noise(each, before.missed - (each - len(before)) * gain, before)
-            for each in (rank, most)
+            self.noise(each, before.missed - (each - len(before)) * gain) for each in (rank, most)
         )
         return gain > min(floors) ** 2
 
