@@ -38,11 +38,10 @@ tensor.critical_langevin:
       question: Which spikes are found, and when?
       caption: >-
         The share of runs of Langevin dynamics that have found a spike of SNR 1, with 95% intervals, at
-        T = 0.5/√M and N = 10¹⁰, from uniform starts. Nothing in the limit is fitted. The flow's limit, at T = 0, is there for
-        comparison.
+        p = 4, N = 10¹⁰, M = 0.1N² and T = 0.6/√M, from uniform starts. Nothing in the limit is fitted.
+        Heat helps here: the limit of the flow, at T = 0, lies lower.
       panels:
-        exact: {<<: &hot {xlabel: '$t/\sqrt{M}$', ylim: [0, 0.2], legend: false}, title: "$p$ = 3, $M = 0.04N$, exact noise", ylabel: share arrived}
-        asymptotic: {<<: *hot, title: "$p$ = 4, $M = 0.002N^2$, asymptotic noise"}
+        times: {xlabel: '$t/\sqrt{M}$', ylabel: share arrived, ylim: [0, 1.03], legend: lower right}
 
 tensor.trapping:
   seconds: 20

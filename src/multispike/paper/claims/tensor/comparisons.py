@@ -173,9 +173,13 @@ def largest(table: pd.DataFrame, size: int) -> Estimate:
 
 
 def agreement_check(
-    quantity: str, tables: Tables, limits: Tables, events: Events, *, pooled: bool = True
+    quantity: str, tables: Tables, limits: Tables, events: Events, *, each_to: float = 0
 ) -> Check:
-    """That the runs of the grids in `limits` show the events as often as their limits do."""
+    """That the runs of the grids in `limits` show the events as often as their limits do.
+
+    The gaps are averaged over the grids and over c, where errors of opposite sign could cancel.
+    With `each_to`, every one is judged alone instead, to that resolution.
+    """
 
     def points(tables: Tables, suffix: str = "") -> pd.DataFrame:
         parts = [tables[name + suffix] for name in limits]
@@ -187,13 +191,13 @@ def agreement_check(
 
     def gap(suffix: str = "") -> Estimate:
         runs = points(tables, suffix)
-        return largest(gaps(runs, limit, events, pooled=pooled), len(runs))
+        return largest(gaps(runs, limit, events, pooled=not each_to), len(runs))
 
     limit = points(limits)
     return Check(
         statement=STATEMENT,
         quantity=f"largest gap from the limit in {quantity}",
-        prediction=Prediction(0, SOLVER_ERROR, resolution=0.03 if pooled else 0.1),
+        prediction=Prediction(0, SOLVER_ERROR, resolution=each_to or 0.03),
         estimate=gap(),
         fault=FAULT,
         control=min((gap(f" {fault}") for fault in FAULTS), key=lambda each: each.low),

@@ -1,4 +1,8 @@
-"""Beyond the paper: with T√M fixed, the critical limit predicts Langevin dynamics too."""
+"""Beyond the paper: with T√M fixed, the critical limit predicts Langevin dynamics too.
+
+In this model each of the two faults moves the share by about 0.1, and so does leaving out the heat.
+At smaller M/N^(p−2), a row could not tell Langevin dynamics from the flow.
+"""
 
 from dataclasses import replace
 
@@ -10,12 +14,9 @@ from multispike.paper.claims.tensor.comparisons import Grid, agreement_check, ar
 from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Findings
 
-HEAT, END = 0.5, 4
-GRIDS = (
-    Grid("exact", 3, (1,), "lazy", (0.04,), (1e10,), 5500, 1000, END, HEAT),
-    Grid("asymptotic", 4, (1,), "asymptotic", (0.002,), (1e10,), 5500, 1000, END, HEAT),
-)
-TIMES, SMOOTH_TIMES = np.linspace(0, END, 9)[1:], np.linspace(0, END, 40)
+EXACT = Grid("exact", 4, (1,), "lazy", (0.1,), (1e10,), planned=6000, controls=800, end=3, heat=0.6)
+GRIDS = (EXACT, replace(EXACT, name="asymptotic", noise="asymptotic"))
+TIMES, SMOOTH_TIMES = np.array([0.25, 0.5, 1, 2, EXACT.end]), np.linspace(0, EXACT.end, 61)
 
 
 def trials(lab: Lab) -> dict[str, Trials]:
@@ -23,21 +24,20 @@ def trials(lab: Lab) -> dict[str, Trials]:
 
 
 def study(lab: Lab) -> Findings:
-    tables, checks, parts = lab.run(trials(lab)), [], []
-    for grid in GRIDS:
-        limit = grid.limit(lab, grid.ratios, 80_000)
-        cold = replace(grid, heat=0).limit(lab.stream("cold"), grid.ratios, 20_000)
-        quantity = (
-            "the law of the hitting time of one spike, for Langevin dynamics with "
-            f"T = {HEAT}/√M at p = {grid.order} on {grid.name} noise"
+    tables, events = lab.run(trials(lab)), arrived_by(TIMES)
+    limits = {grid.name: grid.limit(lab, grid.ratios, 60_000) for grid in GRIDS}
+    what = f"the law of the hitting time of Langevin dynamics, at p = 4 and T = {EXACT.heat}/√M"
+    checks = [
+        agreement_check(f"{what}, on exact and asymptotic noise together", tables, limits, events),
+        agreement_check(f"{what}, on each of those noises", tables, limits, events, each_to=0.045),
+    ]
+    cold = replace(EXACT, heat=0).limit(lab.stream("cold"), EXACT.ratios, 20_000)
+    parts = [
+        shown("times", series, times, arrived_by(times)(table).T.to_numpy())
+        for series, table, times in (
+            *((f"{grid.name} noise", tables[grid.name], TIMES) for grid in GRIDS),
+            ("theory: the limit", limits[EXACT.name], SMOOTH_TIMES),
+            ("theory: the limit at $T$ = 0", cold, SMOOTH_TIMES),
         )
-        checks.append(agreement_check(quantity, tables, {grid.name: limit}, arrived_by(TIMES)))
-        parts += [
-            shown(grid.name, series, times, arrived_by(times)(table).T.to_numpy())
-            for series, table, times in (
-                ("runs", tables[grid.name], TIMES),
-                ("theory: the limit", limit, SMOOTH_TIMES),
-                ("theory: the limit of the flow", cold, SMOOTH_TIMES),
-            )
-        ]
+    ]
     return Findings(checks, {"critical_langevin": stacked(*parts)})

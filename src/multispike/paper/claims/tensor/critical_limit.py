@@ -129,9 +129,8 @@ def study(lab: Lab) -> Findings:
         others += laws(grid, runs, limit)
     both = "for the flow at p = 3 on exact noise and p = 4 on asymptotic noise"
     checks += [
-        # The other rows average over c, where errors of opposite sign could cancel.
         agreement_check(
-            f"those shares at any one M/N^(p−2), {both}", tables, limits, outcomes, pooled=False
+            f"those shares at any one M/N^(p−2), {both}", tables, limits, outcomes, each_to=0.1
         ),
         agreement_check(f"the law of the permutation, {both}", tables, limits, matchings),
         agreement_check(f"the law of the hitting times, {both}", tables, limits, arrived_by(TIMES)),
