@@ -22,11 +22,10 @@ from multispike.simulation.outcomes import Outcome
 
 SNRS, DIMENSIONS, SMALL_DIMENSION = (2, 1), (1e3, 1e4, 1e6), 20
 END = 6  # t/√M. Shorter runs would hardly feel the noise's memory
+RATIOS = {3: (0.01, 0.05, 0.25, 1.25, 6.25), 4: (0.0004, 0.002, 0.01, 0.05, 0.25)}
 GRIDS = (
-    Grid("exact", 3, SNRS, "lazy", (0.01, 0.05, 0.25, 1.25, 6.25), DIMENSIONS, 600, 100, END),
-    Grid(
-        "asymptotic", 4, SNRS, "asymptotic", (0.0004, 0.002, 0.01, 0.05, 0.25), DIMENSIONS, 600, END
-    ),
+    Grid("exact", 3, SNRS, "lazy", RATIOS[3], DIMENSIONS, planned=600, controls=100, end=END),
+    Grid("asymptotic", 4, SNRS, "asymptotic", RATIOS[4], DIMENSIONS, 600, controls=100, end=END),
 )
 EVENTS = {
     "all_found": "every spike",
