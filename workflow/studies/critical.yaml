@@ -30,6 +30,19 @@ tensor.critical_limit:
         pairs_3: {<<: &pairs {xlabel: recovered pairs, xticks: [0, 1, 2, 3, 4, 5, 6], xticklabels: [none, "11", "12", "21", "22", "11, 22", "12, 21"], ylim: [0, 0.3], legend: false}, title: "Permutation, $p$ = 3", ylabel: share of runs}
         pairs_4: {<<: *pairs, title: "Permutation, $p$ = 4"}
 
+tensor.critical_langevin:
+  seconds: 30
+  figures:
+    critical_langevin:
+      title: The limit law predicts Langevin dynamics
+      question: Which spikes are found, and when?
+      caption: >-
+        The share of runs of Langevin dynamics that have found a spike of SNR 1, with 95% intervals, at
+        p = 4, N = 10¹⁰, M = 0.1N² and T = 0.6/√M, from uniform starts. Nothing in the limit is fitted.
+        Heat helps here: the limit of the flow, at T = 0, lies lower.
+      panels:
+        times: {xlabel: '$t/\sqrt{M}$', ylabel: share arrived, ylim: [0, 1.03], legend: lower right}
+
 tensor.trapping:
   seconds: 20
   figures:
