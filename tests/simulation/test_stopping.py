@@ -77,3 +77,9 @@ def test_a_nearly_noiseless_chain_stays_on_the_manifold():
     for seed in range(6):
         run = ms.simulate(model, method=ms.OnlineSGD(0.032, 1e21), seed=seed)
         assert run.constraint_error < 1e-13
+
+
+@pytest.mark.parametrize("noise", ["lazy", "asymptotic"])
+def test_a_coarse_recall_does_not_bring_a_lost_estimator_to_rest(noise):
+    options = {"noise": noise, "noise_tolerance": 0.05, "tolerance": 1e-4, "t_end": 2000}
+    assert ms.simulate(ms.Model(1e9, 3, (1e-9,), 1, weights=(1,)), **options).outcome == "undecided"

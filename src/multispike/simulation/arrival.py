@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from multispike.model import timescales
-from multispike.simulation.outcomes import ON_SPIKE, groups, matching, strengths
+from multispike.simulation.outcomes import CHANCE, ON_SPIKE, groups, matching, strengths
 from multispike.simulation.problem import Problem
 from multispike.simulation.recording import Hits
 from multispike.support.arrays import Array
@@ -14,7 +14,6 @@ STAY = 10  # relaxation times
 _SLIPPING = 10  # tolerances: a fall by this much shows that a pair has not settled
 _DRIFTING = 1e-3  # and so does any correlation of its estimator that moves this far
 _EARLIER_STAYS = 10  # a pair that has fallen back must now stay this many times as long
-_CHANCE = 8  # standard deviations, which no correlation of a lost estimator reaches
 
 
 class Arrival:
@@ -41,7 +40,7 @@ class Arrival:
         self.sorting = model.order == 2 and model.spike_overlaps is not None and not self.random
         self.stay = STAY + self.sorting * math.log(model.dimension) / 2
         wanders = self.random or not options.kind.silent
-        self.chance = wanders * _CHANCE * model.typical_correlation
+        self.chance = wanders * CHANCE * model.typical_correlation
         self.waited, self.holding = 0.0, False
         self._since = self._peaks = self._anchor = np.zeros(0)
 

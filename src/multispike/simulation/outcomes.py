@@ -13,6 +13,7 @@ from multispike.model.timescales import ties
 from multispike.support.arrays import Array
 
 ON_SPIKE = 0.75  # above 1/√2, so that no other estimator can be as near
+CHANCE = 8  # standard deviations, which no correlation of a lost estimator reaches
 
 
 class Outcome(StrEnum):

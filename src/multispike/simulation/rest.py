@@ -10,13 +10,14 @@ from multispike.methods.protocol import Stepper
 from multispike.model import timescales
 from multispike.model.objective import Objective
 from multispike.simulation.options import Options
-from multispike.simulation.outcomes import matching
+from multispike.simulation.outcomes import CHANCE, ON_SPIKE, matching
 from multispike.simulation.problem import Problem
 from multispike.support.arrays import Array
 
 _RESTING = 30  # relaxation times
 _STILL = 30  # tolerances
 _SMALLEST_RADIUS = 3e-6  # float32 gradients keep a state from resting more exactly
+_RESOLVED = 0.1  # ε times a noise time, up to which recall follows a lost estimator
 _HOME = 0.9999  # a correlation whose transition is over
 _MARGIN = 100  # by which a term must beat another, for the other not to matter
 
@@ -43,7 +44,18 @@ class Rest:
         # A force that has only just grown must not be credited with the wait before.
         earlier, self.rate = self.rate, self._slowest_rate(columns)
         self.rested += waited * min(earlier, self.rate)
-        return self.rate == math.inf or self.rested > _RESTING
+        return (self.rate == math.inf or self.rested > _RESTING) and not self._recall_holds_it()
+
+    def _recall_holds_it(self) -> bool:
+        """A lost estimator slows like one over its noise time, and truly rests at about N^(2/3).
+        If recall's error ε comes into play before that, a rest is recall's doing."""
+        model, options, objective = self.problem.model, self.problem.options, self.problem.objective
+        coarse = options.noise_tolerance * model.dimension ** (2 / 3) > _RESOLVED
+        if not (coarse and options.kind.landscape):
+            return False
+        nearest = np.abs(objective.correlations(self.stepper.columns)).max(0)
+        lost = nearest < min(CHANCE * model.typical_correlation, ON_SPIKE)
+        return bool(objective.noise_weights[lost].any())
 
     def _slowest_rate(self, columns: Array) -> float:
         model, gradient = self.problem.model, self.stepper.noise_gradient(columns)
