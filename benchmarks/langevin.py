@@ -18,7 +18,8 @@ from benchmarks.peers import batched_langevin
 from benchmarks.timing import duration, show
 
 DIMENSIONS = (100, 300, 1000, 10**4, 10**6, 10**9, 10**12)
-RATIOS, TEMPERATURES = (0.03, 1, 100), ("1/M", "M^(-3/4)", "M^(-1/2)")  # the first is M/N^(p−2)
+RATIOS = (1e-4, 0.03, 1, 100)  # M/N^(p−2); at the first, the estimators stay lost
+TEMPERATURES = ("1/M", "M^(-3/4)", "M^(-1/2)")
 PATHS, MOST_EULER_POINTS = 12, 2900
 
 
@@ -43,7 +44,7 @@ def default_runs():
     for order, dimension in itertools.product((3, 4), DIMENSIONS):
         runs = []
         for ratio, temperature in itertools.product(RATIOS, TEMPERATURES):
-            model = ms.Model(dimension, order, (3, 2, 1), ratio * dimension ** (order - 2))
+            model = ms.Model(dimension, order, (3, 2, 1), max(ratio * dimension ** (order - 2), 1))
             options = {"method": ms.Langevin(temperature), "seed": next(seeds), "threads": 1}
             runs.append(spent(partial(ms.simulate, model, device="cpu", **options)))
         rows.append(row(f"p = {order}, N = {dimension:g}", runs))

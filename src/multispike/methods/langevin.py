@@ -19,6 +19,7 @@ MOST_SUBSTEPS = 100_000_000
 DEFAULT_SUBSTEPS = 2_000_000  # a default run ends undecided here
 _USUAL_TOLERANCE = 1e-6  # a lower one shortens all steps, and the error falls as its square root
 _TINY = 1e-300
+_BEYOND_CHANCE = 10  # standard deviations, near which no lost correlation lingers
 # Pausing after such a move in m lets plots show a transition. No kernel watches a subspace cross
 # the threshold, so where one is to be recovered the driver must look far more often.
 _VISIBLE_MOVE, _WATCHED_MOVE = 0.05, 0.002
@@ -77,7 +78,7 @@ class LangevinStepper(Stepper):
             temperature=float(temperature),
             dimension=model.dimension,
             threshold=course.threshold,
-            macroscopic=min(max(4 * model.typical_correlation, 0.01), 0.3),
+            macroscopic=min(max(_BEYOND_CHANCE * model.typical_correlation, 0.01), 0.3),
             visible_move=_WATCHED_MOVE if subspaces else _VISIBLE_MOVE,
             fineness=min(math.sqrt(math.sqrt(course.tolerance / _USUAL_TOLERANCE)), 1.0),
             literal=course.keeps_states,

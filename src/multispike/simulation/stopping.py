@@ -18,6 +18,7 @@ _LOOK_STEPS = 8  # between two looks
 _LOOKS = 32  # for each e-fold of the steps, once that is rarer and the steps do not lengthen
 _LEAP = 0.25  # a step that is this share of the time so far is looked at too
 _OVERTIME = 10  # times the horizon, to see the outcome of estimators that are near spikes
+_RANDOM_OVERTIME = 2  # enough for a late arrival to settle, which a hovering one never will
 
 
 class Stopping:
@@ -86,7 +87,8 @@ class Stopping:
         # A run must not end as recovered on pairs that have not settled.
         unsettled = self._has_every_spike()
         if over and not self._overtime and (unsettled or (not self.random and not lost)):
-            self._horizon, self._overtime = _OVERTIME * self._horizon, True
+            self._horizon *= _RANDOM_OVERTIME if self.random else _OVERTIME
+            self._overtime = True
             self.end = min(self._horizon, problem.schedule.budget)
             return self._reason(True, spent) if stepper.time >= self.end else None
         lost_for_long = self.noisy and lost * stepper.time > timescales.LONGEST_NOISE_TIME
