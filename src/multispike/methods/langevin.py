@@ -46,7 +46,7 @@ class LangevinStepper(Stepper):
     """Steps that depend on neither the end time nor what is observed, so paths share prefixes.
 
     To the driver, a step is all the substeps up to a pause, and `length` is that of the last.
-    Within a step, Brownian motion has only k axes, so two states of one step would overlap too much.
+    Within a step, Brownian motion has only k axes, so two of its states would overlap too much.
     Where states are kept, each sample therefore ends a step.
     """
 
