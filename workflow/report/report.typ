@@ -235,7 +235,7 @@ $
   + p lambda_i sqrt(c) thin x^(p-1).
 $
 Here $x(0)$ is standard normal, $eta$ is Gaussian with covariance $p C(tau, s)^(p-1)$, and $z$ keeps the estimator on its
-sphere. A pair arrives when its $x$ blows up, and takes its row and column with it. So the recovered pairs are the
+sphere. Langevin dynamics adds white noise to $eta$. A pair arrives when its $x$ blows up, and takes its row and column with it. So the recovered pairs are the
 greedy selection of the blow-up times, and the paper's rule is the case $c -> oo$. This is a derivation and not a proof.
 Its solver shares no code with the simulated noise.
 
