@@ -1,31 +1,31 @@
 """Beyond the paper: at M = c·N^(p−2), the limit law predicts what the flow recovers, and when."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from multispike.paper.claims.estimates import Estimate, proportion
+from multispike.paper.claims.estimates import Estimate
 from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
-from multispike.paper.claims.series import band, stacked
+from multispike.paper.claims.series import stacked
 from multispike.paper.claims.tensor.comparisons import (
-    END,
     Grid,
     agreement_check,
     arrived_by,
     power_of_ten,
+    shown,
 )
 from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Check, Findings, near
 from multispike.simulation.outcomes import Outcome
 
 SNRS, DIMENSIONS, SMALL_DIMENSION = (2, 1), (1e3, 1e4, 1e6), 20
+END = 6  # t/√M. Shorter runs would hardly feel the noise's memory
+RATIOS = {3: (0.01, 0.05, 0.25, 1.25, 6.25), 4: (0.0004, 0.002, 0.01, 0.05, 0.25)}
 GRIDS = (
-    Grid("exact", 3, SNRS, "lazy", (0.01, 0.05, 0.25, 1.25, 6.25), DIMENSIONS, 600),
-    Grid("asymptotic", 4, SNRS, "asymptotic", (0.0004, 0.002, 0.01, 0.05, 0.25), DIMENSIONS, 600),
+    Grid("exact", 3, SNRS, "lazy", RATIOS[3], DIMENSIONS, planned=600, controls=100, end=END),
+    Grid("asymptotic", 4, SNRS, "asymptotic", RATIOS[4], DIMENSIONS, 600, controls=100, end=END),
 )
 EVENTS = {
     "all_found": "every spike",
@@ -75,10 +75,6 @@ def exponent_row(grid: Grid, event: str, alpha: Estimate, runs: pd.DataFrame) ->
         "undecided": (runs.outcome == Outcome.UNDECIDED).sum(),
         "tolerance": alpha.tolerance,
     }
-
-
-def shown(panel: str, series: str, x: ArrayLike, columns: Iterable[ArrayLike]) -> pd.DataFrame:
-    return band(panel, series, x, [proportion(each, 0.05) for each in columns])
 
 
 def curves(grid: Grid, runs: pd.DataFrame, limit: pd.DataFrame) -> list[pd.DataFrame]:
@@ -132,9 +128,8 @@ def study(lab: Lab) -> Findings:
         others += laws(grid, runs, limit)
     both = "for the flow at p = 3 on exact noise and p = 4 on asymptotic noise"
     checks += [
-        # The other rows average over c, where errors of opposite sign could cancel.
         agreement_check(
-            f"those shares at any one M/N^(p−2), {both}", tables, limits, outcomes, pooled=False
+            f"those shares at any one M/N^(p−2), {both}", tables, limits, outcomes, each_to=0.1
         ),
         agreement_check(f"the law of the permutation, {both}", tables, limits, matchings),
         agreement_check(f"the law of the hitting times, {both}", tables, limits, arrived_by(TIMES)),
