@@ -171,7 +171,7 @@ def test_the_path_depends_on_neither_the_end_nor_the_samples(noise):
 def test_kept_states_forget_each_other_at_the_exact_rate(snr, start):
     """Lost, an estimator turns at the rate T. On its spike, the rest of it turns at the pull."""
     model, rate = ms.Model(1e12, 3, (snr,), 1e20, (1,)), 3 * snr or 0.5
-    times = (400 * start + np.arange(4)) / rate
+    times = (400 * start + np.arange(1, 5)) / rate
     run = simulate(model, 0.5, start_correlations=[[start]], times=times, keep_states=True)
     beside = run.states[:, 0, 1:] / np.linalg.norm(run.states[:, 0, 1:], axis=1, keepdims=True)
     np.testing.assert_allclose(beside @ beside[0], np.exp(-np.arange(4)), atol=0.01)
