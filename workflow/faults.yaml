@@ -63,14 +63,14 @@
   file: methods/langevin.py
   old: temperature=float(temperature),
   new: temperature=2.0 * temperature,
-  studies: [tensor.matrix_case]
+  studies: [tensor.matrix_case, tensor.threshold_constants]
 
 - name: temperature-zero
   what: Langevin dynamics runs without its Brownian motion.
   file: methods/langevin.py
   old: temperature=float(temperature),
   new: temperature=0.0,
-  studies: [tensor.matrix_case]
+  studies: [tensor.matrix_case, tensor.threshold_constants]
 
 - name: euler-temperature-doubled
   what: The Euler steps of Langevin dynamics have twice the temperature.
