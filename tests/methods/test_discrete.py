@@ -172,7 +172,7 @@ def test_a_long_run_keeps_a_bounded_number_of_samples_and_reports_progress(monke
     run = ms.simulate(general(9, 3), progress=lambda *both: reports.append(both), **options)
     assert 25 <= len(run.times) <= 50
     assert np.diff(run.times).max() < 0.3
-    assert np.diff(reports, axis=0)[:, 0].max() < 0.2
+    assert np.diff(reports, axis=0)[:, 0].max() < 7 / 20
     assert reports[-1] == (7, 7)
 
 

@@ -212,10 +212,12 @@ def test_message_passing_follows_its_state_evolution(order):
     ids=repr,
 )
 def test_the_compiled_loops_take_the_steps_of_the_update_rule(method, noise):
-    options = {"noise": noise, "times": [0.5, 2.02], "device": "cpu"}
+    options = {"noise": noise, "device": "cpu"}
+    options |= {"times": [0.5, 2.02]} if noise == "none" else {"t_end": 2.02}
     fast, plain = (
         ms.simulate(GENERAL, method=each, **options) for each in (method, in_python(method))
     )
+    np.testing.assert_array_equal(fast.times, plain.times)
     np.testing.assert_allclose(fast.correlations, plain.correlations, atol=1e-5)
     np.testing.assert_allclose(fast.risk, plain.risk, atol=1e-5)
 

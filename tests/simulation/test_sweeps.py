@@ -62,7 +62,7 @@ def test_plots_name_the_model_and_show_the_undecided(table, tmp_path):
     assert [text.get_text() for text in left.get_legend().texts][-1] == "undecided"
     assert right.images[0].get_array().ravel().tolist() == shares.estimate.tolist()
     assert right.texts[0].get_text() == f"{low.estimate:.0%}\n({low.undecided / 8:.0%})"
-    assert len(ms.plot_sweep(table).axes[4].images) == 1
+    assert len(ms.plot_sweep(table).axes[5].images) == 1
     with pytest.raises(ValueError, match="two settings"):
         ms.plot_phase_diagram(table[table.dimension == 1000])
 

@@ -16,10 +16,12 @@ from multispike.kernels.geometry import (
     retract,
     strength,
 )
+from multispike.kernels.lanes import larger
 from multispike.kernels.linear import Index, dot, reflect
 from multispike.kernels.monomials import begin_slab
 from multispike.kernels.packed import form_gradient
 from multispike.kernels.recall import Memory, recall
+from multispike.kernels.recording import measure
 from multispike.support.arrays import Array
 
 _UNDERFLOW = 1e-290
@@ -100,25 +102,29 @@ def descend_by_recall(
     gradient: Array,
     terms_fields: Fields,
     rule_fields: Fields,
-    most: int,
+    trail: Array,
     threshold: float,
     memory_fields: Fields,
-) -> tuple[int, bool]:
-    """Take up to `most` steps in place, until a correlation crosses the threshold or recall fails.
+) -> tuple[int, float, bool]:
+    """Take a step in place for each entry of `trail`, unless a correlation crosses the threshold or
+    recall fails first. All but the last are measured into it.
 
-    Returns how many, or 0 if one failed, and whether `gradient` is that of the last point.
+    Returns how many, or 0 if one failed, their constraint error, and whether `gradient` is that of
+    the last point.
     """
     terms, rule, memory = Terms(*terms_fields), Rule(*rule_fields), Memory(*memory_fields)
     force, small = np.empty(columns.shape), np.empty((len(columns), len(columns)))
     above = np.zeros(terms.couplings.shape, np.bool_)
     note_sides(above, columns, terms, threshold)
-    for done in range(1, most + 1):
+    error = 0.0
+    for done in range(len(trail)):
         if not move(columns, gradient, columns, terms, rule, force, small):
-            return 0, False
+            return 0, error, False
         known = recall(gradient, columns, memory, memory.tolerance) == 0
         if note_sides(above, columns, terms, threshold) or not known:
-            return done, known
-    return most, True
+            return done + 1, error, known
+        error = larger(error, measure(trail[done], columns, gradient, terms))
+    return len(trail), error, True
 
 
 @allocating_kernel
@@ -127,11 +133,11 @@ def descend_on_tensor(
     gradient: Array,
     terms_fields: Fields,
     rule_fields: Fields,
-    most: int,
+    trail: Array,
     threshold: float,
     tensor_fields: Fields,
     rng: np.random.Generator,
-) -> int:
+) -> tuple[int, float]:
     """The same with a pass over the tensor, and a kick, for every step."""
     terms, rule, tensor = Terms(*terms_fields), Rule(*rule_fields), SmallTensor(*tensor_fields)
     size, width = columns.shape
@@ -143,11 +149,12 @@ def descend_on_tensor(
     forwards, along = np.arange(len(tensor.mirrors)), np.empty((size, 1))
     backwards, above = len(forwards) - 1 - forwards, np.zeros(terms.couplings.shape, np.bool_)
     note_sides(above, columns, terms, threshold)
-    for done in range(1, most + 1):
+    error = 0.0
+    for done in range(len(trail)):
         if rule.kick > 0:
             fill_normal(kicks, rule.dimension, rule.dimension, 1.0, rng)
         if not move(columns, gradient, kicks, terms, rule, force, small):
-            return 0
+            return 0, error
         _multiply(force, columns, tensor.signs, 1.0)
         reflect(force, tensor.mirrors, backwards, along)
         begin_slab(lead, 0)
@@ -157,8 +164,9 @@ def descend_on_tensor(
         reflect(gradient, tensor.mirrors, forwards, along)
         _multiply(gradient, gradient, tensor.signs, tensor.scale)
         if note_sides(above, columns, terms, threshold):
-            return done
-    return most
+            return done + 1, error
+        error = larger(error, measure(trail[done], columns, gradient, terms))
+    return len(trail), error
 
 
 @inline

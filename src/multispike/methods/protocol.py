@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -46,6 +46,15 @@ class Course:
         return motion_at(self.fitted(columns), gradient, self.objective.terms).velocity
 
 
+class Trail(NamedTuple):
+    """What `kernels.recording.measure` saw of steps of equal length, which Python never saw."""
+
+    first: int  # the number of the first step, which ended at first × length
+    length: float
+    measures: Array
+    constraint_error: float
+
+
 class Stepper(Protocol):
     """A method under way, with a clock of its own. Its steps must not depend on what is observed.
 
@@ -58,6 +67,7 @@ class Stepper(Protocol):
     evaluations: int  # of the force
     smooth: bool = False  # whether it can `interpolate`
     coarse: bool = False  # whether its steps are too quick for a path to have a sample of each
+    traced: bool = False  # whether it leaves a `trail`, so that it need not pause to be sampled
     placed: bool = True  # whether the columns keep their place in the noise's axes
 
     def step(self, until: float) -> None:
@@ -71,6 +81,10 @@ class Stepper(Protocol):
         """
         self.step(until)
         return 1, self.length
+
+    def trail(self) -> Trail | None:
+        """Of the steps before the last, in the latest call of `take_steps`."""
+        return None
 
     def interpolate(self, back: float) -> Array:
         """The columns a share `back` of the last step before its end."""

@@ -65,6 +65,7 @@ def _follow(
     schedule, stopping = problem.schedule, Stopping(problem, stepper, hits)
     pending = [0.0] if schedule.times is None else schedule.times[::-1].tolist()
     every_step = schedule.every_step and schedule.times is None
+    pauses_to_sample = every_step and (schedule.states or not stepper.traced)
     stop, end = Stop.END if schedule.end == 0 else None, 0.0
     while True:
         while pending and pending[-1] <= stepper.time:
@@ -72,11 +73,13 @@ def _follow(
             samples.add(time, stepper.at(time))
         if stop:
             break
-        most = samples.next_step - stopping.steps if every_step else sys.maxsize
+        most = samples.next_step - stopping.steps if pauses_to_sample else sys.maxsize
         most = sys.maxsize if stepper.coarse else 1 if hits.groups else most
         stop = stopping.take_steps(pending[-1] if pending else math.inf, most)
         # An open-ended run that stops for a reason in its last step keeps all of that step.
         end = min(stepper.time, stopping.end) if stop in _ON_TIME else stepper.time
+        if every_step and not pauses_to_sample:
+            samples.follow(stepper.trail())
         if every_step and not stop:
             samples.offer(stopping.steps)
         if progress:

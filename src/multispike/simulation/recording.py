@@ -11,7 +11,7 @@ import scipy
 from multispike.kernels.geometry import note_sides
 from multispike.kernels.recording import measure
 from multispike.kernels.rows import widened
-from multispike.methods.protocol import Stepper
+from multispike.methods.protocol import Stepper, Trail
 from multispike.simulation.outcomes import strengths, subspaces
 from multispike.simulation.problem import Problem
 from multispike.support.arrays import Array
@@ -113,10 +113,21 @@ class Samples:
         """Sample the state after so many steps, unless a long run is being thinned."""
         if steps >= self.next_step:
             self.add(self.stepper.time, self.stepper.columns)
-            if len(self.times) == MOST_SAMPLES - 1:
-                self.times, self._measures = self.times[::2], self._measures[::2]
-                self._states, self._spacing = self._states[::2], 2 * self._spacing
-            self.next_step = steps + self._spacing
+            self._thin(steps)
+
+    def follow(self, trail: Trail | None) -> None:
+        """The same for each step of a trail."""
+        while trail and self.next_step < trail.first + len(trail.measures):
+            step, self._error = self.next_step, max(self._error, trail.constraint_error)
+            self.times.append(step * trail.length)
+            self._measures.append(trail.measures[step - trail.first].copy())
+            self._thin(step)
+
+    def _thin(self, steps: int) -> None:
+        if len(self.times) == MOST_SAMPLES - 1:
+            self.times, self._measures = self.times[::2], self._measures[::2]
+            self._states, self._spacing = self._states[::2], 2 * self._spacing
+        self.next_step = steps + self._spacing
 
     def path(self) -> Path:
         values = np.array(self._measures)
