@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import multispike as ms
 from multispike.paper.claims.exponent import fitted_alpha
+from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.tensor.critical_langevin import EXACT
+from multispike.paper.claims.trials import table_of
+from multispike.simulation.options import LOOSE
 from multispike.paper.claims.tensor.comparisons import gaps, largest
 
 
@@ -37,3 +42,12 @@ def test_gaps_of_opposite_sign_cancel_only_when_pooled(rng):
 def test_runs_without_a_transition_leave_the_exponent_unknown():
     runs = pd.DataFrame({"dimension": [10, 10, 100, 100], "samples": [1, 2, 1, 2], "found": True})
     assert fitted_alpha(runs, "found").high == np.inf
+
+
+def test_ending_a_hot_run_once_it_arrives_keeps_its_hitting_time():
+    ours = table_of(EXACT.runs(Lab("test", 0, 1), EXACT.dimensions, 12))
+    model, rules = EXACT.model(*EXACT.dimensions, *EXACT.ratios), {"t_end": f"{EXACT.end} M^(1/2)"}
+    rules |= {"method": "langevin", "temperature": f"{EXACT.heat}/M^(1/2)"}
+    whole = ms.ensemble(model, ours.seed, noise=EXACT.noise, workers=1, **rules, **LOOSE)
+    assert 0 < ours.censored_0.sum() == whole.censored_0.sum() < 12
+    np.testing.assert_allclose(ours.hitting_time_0, whole.hitting_time_0, rtol=1e-6)

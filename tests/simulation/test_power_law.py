@@ -66,7 +66,7 @@ def test_the_error_is_calibrated_when_seeds_are_shared_and_the_curve_is_not_ours
     def levelling(z):
         return 0.8 * stats.norm.cdf(z / 2)
 
-    laws = [fitted_law(made_up(rng, levelling, 200, luck=luck), "all_found") for _ in range(60)]
+    laws = [fitted_law(made_up(rng, levelling, 100, luck=luck), "all_found") for _ in range(60)]
     scores = [(law.exponent - 1.3) / law.standard_error for law in laws]
     assert abs(np.mean(scores)) < 0.45
     assert 0.7 < np.std(scores) < 1.3

@@ -1,6 +1,6 @@
 tensor.critical_limit:
-  seconds: 70
-  parts: 2
+  seconds: 110
+  parts: 3
   figures:
     critical_limit:
       title: The limit law predicts recovery at M = c·N^(p-2)
@@ -31,7 +31,8 @@ tensor.critical_limit:
         pairs_4: {<<: *pairs, title: "Permutation, $p$ = 4"}
 
 tensor.critical_langevin:
-  seconds: 30
+  seconds: 65
+  parts: 2
   figures:
     critical_langevin:
       title: The limit law predicts Langevin dynamics
@@ -44,7 +45,7 @@ tensor.critical_langevin:
         times: {xlabel: '$t/\sqrt{M}$', ylabel: share arrived, ylim: [0, 1.03], legend: lower right}
 
 tensor.trapping:
-  seconds: 20
+  seconds: 15
   figures:
     trapping:
       title: At odd order, only the noise frees a trapped estimator

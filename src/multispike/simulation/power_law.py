@@ -148,46 +148,36 @@ def sample_complexity(table: pd.DataFrame, event: str = "all_found") -> PowerLaw
 def fitted_law(runs: pd.DataFrame, event: str) -> PowerLaw:
     """From the columns `dimension`, `samples` and `event`, with `seed` and `undecided` if any."""
     seeds = pd.factorize(runs.seed)[0] if "seed" in runs else np.arange(len(runs))
-    hits = runs[event].to_numpy(bool)
-    each = pd.DataFrame(
-        runs[["dimension", "samples"]].to_numpy(float), columns=["dimension", "samples"]
-    )
-    each = each.assign(
-        hits=hits, runs=1, undecided=np.asarray(runs.get("undecided", False)) & ~hits
-    )
-    groups = each.groupby(["dimension", "samples"])
-    points = groups.sum().reset_index()
+    hits, keys = runs[event].to_numpy(bool), ["dimension", "samples"]
+    undecided = np.asarray(runs.get("undecided", False)) & ~hits
+    groups = runs[keys].astype(float).assign(hits=hits, runs=1, undecided=undecided).groupby(keys)
+    points, count = groups.sum().reset_index(), int(seeds.max(initial=-1)) + 1
     mixed = _require_a_transition(points, event)
-    if seeds.max() + 1 < _FEWEST_SEEDS:
-        raise ValueError(f"an interval needs at least {_FEWEST_SEEDS} seeds, not {seeds.max() + 1}")
+    if count < _FEWEST_SEEDS:
+        raise ValueError(f"an interval needs at least {_FEWEST_SEEDS} seeds, not {count}")
 
     logs = np.log(points[["samples", "dimension"]].to_numpy())
     design = np.column_stack([logs - logs.mean(0), np.ones(len(logs))])
-    parameters = _most_likely(design, points, np.zeros(3))
-    if parameters is None or parameters[0] <= 0:
+    straight = _most_likely(design, points, np.zeros(3))
+    if straight is None or straight[0] <= 0:
         raise ValueError(f"the share of {event} does not rise with samples along any one power law")
-    if (
-        mixed >= _FEWEST_BENT
-        and (bent := _most_likely(design, points, np.append(parameters, 0))) is not None
-    ):
-        parameters = bent
-    steepness, by_dimension, constant, *bend = parameters
+    bent = _most_likely(design, points, np.append(straight, 0)) if mixed >= _FEWEST_BENT else None
+    parameters = straight if bent is None else bent
+    steepness, by_dimension, constant, *bend = parameters.tolist()
     exponent = -by_dimension / steepness
-    sensitivity = np.array([-exponent, -1, 0, 0][: len(parameters)]) / steepness
+    prefactor = math.exp(logs.mean(0) @ [1, -exponent] - constant / steepness)
 
+    # The sandwich: a run moves the exponent by its residual times its grid point's influence.
     logits, slopes = _curve(design, parameters)
     shares, places = special.expit(logits), groups.ngroup().to_numpy()
     variances = points.runs.to_numpy() * shares * (1 - shares)
+    sensitivity = np.array([-exponent, -1, 0, 0][: len(parameters)]) / steepness
     influence = slopes @ np.linalg.solve(slopes.T * variances @ slopes, sensitivity)
     by_seed = np.bincount(seeds, (hits - shares[places]) * influence[places])
-    # If every seed does the same at each N, the sandwich is zero. So we count one that does not.
+    # If every seed does the same at each N, that is zero. So we count one more that does not.
     unseen = np.average(influence**2, weights=variances)
-    variance = (by_seed @ by_seed + unseen) * len(by_seed) / (len(by_seed) - 1)
-    prefactor = math.exp(logs.mean(0) @ [1, -exponent] - constant / steepness)
-    shape = float(steepness), float(sum(bend))
-    return PowerLaw(
-        event, float(exponent), prefactor, math.sqrt(variance), len(by_seed), *shape, points
-    )
+    error = math.sqrt((by_seed @ by_seed + unseen) * count / (count - 1))
+    return PowerLaw(event, exponent, prefactor, error, count, steepness, sum(bend), points)
 
 
 def _require_a_transition(points: pd.DataFrame, event: str) -> int:

@@ -104,9 +104,9 @@ class Grid:
             method=method,
             **LOOSE,
         )
-        # A run may end as soon as it has every spike.
-        sooner = replace(problem.schedule, open_ended=True, budget=problem.schedule.end)
-        problem = replace(problem, schedule=sooner)
+        if self.heat:  # it would never rest, and its hitting times are known once it has arrived
+            sooner = replace(problem.schedule, open_ended=True, budget=problem.schedule.end)
+            problem = replace(problem, schedule=sooner)
         if fault:
             FAULTS[fault](problem.noise)
         kept = {

@@ -90,7 +90,7 @@ def study(lab: Lab) -> Findings:
         ),
         Check(
             statement=STATEMENT,
-            quantity="largest gap from the limit in the share of those runs that are still short "
+            quantity="largest gap from the limit in the share of runs at p = 3 that are still short "
             "of a spike, over noise times from 10⁻¹⁰ to 1000",
             prediction=Prediction(0, SOLVER_ERROR, resolution=0.15),
             estimate=gap(missing, waits),
