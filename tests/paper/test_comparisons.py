@@ -7,10 +7,10 @@ import pytest
 import multispike as ms
 from multispike.paper.claims.exponent import fitted_alpha
 from multispike.paper.claims.lab import Lab
+from multispike.paper.claims.tensor.comparisons import gaps, largest
 from multispike.paper.claims.tensor.critical_langevin import EXACT
 from multispike.paper.claims.trials import table_of
 from multispike.simulation.options import LOOSE
-from multispike.paper.claims.tensor.comparisons import gaps, largest
 
 
 def coins(rng, shares, size):

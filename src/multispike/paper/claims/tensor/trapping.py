@@ -90,8 +90,8 @@ def study(lab: Lab) -> Findings:
         ),
         Check(
             statement=STATEMENT,
-            quantity="largest gap from the limit in the share of runs at p = 3 that are still short "
-            "of a spike, over noise times from 10⁻¹⁰ to 1000",
+            quantity="largest gap from the limit in the share of runs at p = 3 that are still "
+            "short of a spike, over noise times from 10⁻¹⁰ to 1000",
             prediction=Prediction(0, SOLVER_ERROR, resolution=0.15),
             estimate=gap(missing, waits),
             fault="noise left out",
