@@ -121,6 +121,10 @@ def gaussian(rng, dimension, order):
     return rng.standard_normal((dimension,) * order)
 
 
+def symmetrised(rng, dimension, order):
+    return symmetric_noise(rng, dimension)
+
+
 def heavy_tails(rng, dimension, order):
     return rng.standard_t(3, (dimension,) * order) / 3**0.5
 
@@ -150,6 +154,9 @@ NOISES = [
     ("Third moment of 100", third_moment, 10, 3, 200, 0),
     ("Third moment of 100", third_moment, 30, 3, 40, 30),
 ]
+# Only as one tensor does Gaussian noise fare worse for being symmetric, as a moment is.
+SYMMETRISED = [("Gaussian, symmetrised", symmetrised, size, 3, 200, 0) for size in (6, 10)]
+GIVEN = {"stack": "A stack of ten", "tensor": "One tensor", "nulls": "With ten null tensors"}
 OBSERVATIONS = 10  # in a stack, and null tensors: the fewest that `fit` uses
 
 
@@ -182,16 +189,14 @@ def rates(rng, draw, dimension, order, trials, given, heights):
     return f"{alarms}/{trials}", f"{doubts}/{trials}", *power
 
 
-def errors_of_judgement(heights=(2, 3, 12)):
+def errors_of_judgement(given, heights=(2, 3, 12)):
+    rng, rows = np.random.default_rng(SEED), []
+    for name, draw, dimension, order, *trials in NOISES + SYMMETRISED * (given == "tensor"):
+        if count := trials[given == "nulls"]:
+            counts = rates(rng, draw, dimension, order, count, given, heights)
+            rows.append((name, dimension, order, *counts))
     headers = ("Noise", "N", "p", "False alarms", "Doubts", *[f"Power, {h}√N" for h in heights])
-    titles = {"stack": "A stack of ten", "tensor": "One tensor", "nulls": "With ten null tensors"}
-    for given, title in titles.items():
-        rng, rows = np.random.default_rng(SEED), []
-        for name, draw, dimension, order, plain, with_nulls in NOISES:
-            if trials := with_nulls if given == "nulls" else plain:
-                counts = rates(rng, draw, dimension, order, trials, given, heights)
-                rows.append((name, dimension, order, *counts))
-        show(f"{title}: false alarms and power, choosing the rank", headers, rows)
+    show(f"{GIVEN[given]}: false alarms and power, choosing the rank", headers, rows)
 
 
 def fourth_cumulant(samples):
@@ -237,5 +242,6 @@ def main():
     with threadpool_limits(1):
         speed(300, PROBLEMS, repeats=11)
         weak_spikes()
-        errors_of_judgement()
+        for given in GIVEN:
+            errors_of_judgement(given)
         photographs()

@@ -8,6 +8,7 @@ from fitting.tensors import at_most, moment, planted_tensor
 
 import multispike as ms
 from multispike.fitting.refinement import influence, refine
+from multispike.fitting.replicates import Replicates
 from multispike.fitting.residual import Residual
 from multispike.tensors import symmetric
 
@@ -68,10 +69,16 @@ def test_a_heavy_spike_that_is_lost_in_its_own_noise_raises_a_doubt(rng):
     assert ms.fit(stack, 2).verdicts.tolist() == ["unknown", "significant"]
 
 
-def test_a_stack_of_small_moments_seldom_gives_spikes(rng):
-    fits = [ms.fit(uneven(rng, 10, 5)) for _ in range(40)]
+@pytest.mark.parametrize("law", ["moments", "scales"])
+def test_a_stack_of_small_moments_or_uneven_features_seldom_gives_spikes(rng, law):
+    scales = moment(np.linspace(0.7, 1.4, 14)[None])
+    stacks = (
+        uneven(rng, 10, 5) if law == "moments" else scales * rng.standard_normal((10, 14, 14, 14))
+        for _ in range(20)
+    )
+    fits = [ms.fit(stack) for stack in stacks]
     assert {fit.floor_source for fit in fits} == {"held out"}
-    assert at_most(sum(fit.rank > 0 or fit.doubt != "" for fit in fits), 40, 0.03)
+    assert at_most(sum(fit.rank > 0 or fit.doubt != "" for fit in fits), 20, 0.03)
 
 
 def test_holding_out_costs_no_power_in_gaussian_noise(rng):
@@ -83,10 +90,9 @@ def test_holding_out_costs_no_power_in_gaussian_noise(rng):
 
 def test_one_loud_direction_among_many_is_not_taken_for_a_spike(rng):
     """Too little of this noise is uneven for a test of sphericity to see."""
-    loud, _ = planted_tensor(30, 3, [14])
-    signs = np.resize([1, -1], 10) * 0.8 + 1
-    stack = np.multiply.outer(signs**3 / np.mean(signs**3), loud)
-    stack += 10**0.5 * rng.standard_normal(stack.shape)
+    stack = 10**0.5 * rng.standard_normal((10, 40, 40, 40))
+    stack += np.multiply.outer(np.resize([0, 2], 10), planted_tensor(40, 3, [15])[0])
+    assert Replicates.of_stack(stack, Residual.of("T", stack, "cpu", 1)).look_even()
     assert ms.fit(stack).floor_source == "held out"
 
 

@@ -106,6 +106,12 @@ def test_small_moments_seldom_give_spikes(rng):
     assert at_most(alarms, 120, 0.04)
 
 
+def test_only_a_symmetric_tensor_is_suspected_of_being_a_moment():
+    tensors = [planted_tensor(6, 3, [5.5], noise=1, seed=seed)[0] for seed in range(30)]
+    plain = sum(ms.fit(each).significant.any() for each in tensors)
+    assert plain > sum(ms.fit(symmetrised(each)).significant.any() for each in tensors) > 5
+
+
 def test_noise_that_is_doubted_returns_next_to_no_spikes(rng):
     noise = moment(rng.standard_normal((160, 36)))
     assert (fit := ms.fit(noise)).doubt

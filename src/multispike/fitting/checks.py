@@ -110,6 +110,9 @@ class Checks:
         Weak spikes must explain clearly more of the tensor than such a term would."""
         if not self.wary or self.residual.order % 2 == 0:
             return False
+        asymmetry, expected = _asymmetry(self.residual)
+        if asymmetry > expected / 2:
+            return False  # a moment is symmetric
         trace, variances = self.residual.unfolding.trace
         lead = (
             self.residual.tensor.square - self.residual.taken.missed - np.sum(trace**2 / variances)
@@ -144,9 +147,16 @@ class Checks:
 def asymmetry_exceeds_noise(residual: Residual) -> bool:
     """Whether the tensor is further from symmetric than independent noise would take it, by enough
     to matter beside the spikes."""
-    tensor, freedom = residual.tensor, max(residual.freedom(len(residual.taken)), 1)
-    missed, outside = residual.taken.missed, tensor.dimension**tensor.order - residual.freedom(0)
-    expected = max(missed, 0) * outside / freedom
+    tensor, (asymmetry, expected) = residual.tensor, _asymmetry(residual)
+    outside = tensor.dimension**tensor.order - residual.freedom(0)
+    freedom = max(residual.freedom(len(residual.taken)), 1)
     chance = special.fdtri(max(outside, 1), freedom, special.ndtr(_SIGMAS))
-    matters = 0.05 * (tensor.square - missed) + 0.01 * expected
-    return bool(tensor.dense_square - tensor.square > chance * expected + matters)
+    matters = 0.05 * (tensor.square - residual.taken.missed) + 0.01 * expected
+    return bool(asymmetry > chance * expected + matters)
+
+
+def _asymmetry(residual: Residual) -> tuple[float, float]:
+    """The squared length outside the symmetric part, and what independent noise would put there."""
+    tensor, freedom = residual.tensor, max(residual.freedom(len(residual.taken)), 1)
+    outside = tensor.dimension**tensor.order - residual.freedom(0)
+    return tensor.dense_square - tensor.square, max(residual.taken.missed, 0) * outside / freedom
