@@ -14,8 +14,8 @@ from multispike.fitting.residual import Residual, Spikes, unit
 from multispike.support.arrays import Array
 
 _SMALLEST = 64  # dimensions; below this, the saving is under a few milliseconds
-_MOST = 12  # spikes, whose core takes a pass at 78 points
-_STEPS = 12  # a start that is right needs about four
+_MOST = 12  # spikes, whose core takes a pass at 91 points
+_STEPS = 16  # a start that is right needs about five
 _CLOSE = 4e-4  # noise variances per dimension: 2% of the distance by which noise moves a spike
 _CLEAR = 2.0  # floors, by which the fit must be beyond any smaller one
 
@@ -27,6 +27,7 @@ def strong_fits(whole: Residual, floor: Floor, rng: np.random.Generator, most: i
     basis = _outlying_directions(whole)
     if not 1 < len(basis) <= _MOST:
         return []
+    basis = np.linalg.qr(np.vstack([basis, whole.trace]).T).Q.T  # which leans to weak spikes too
     rows = _separated(*_compressed(whole, basis, floor), rng)
     if len(rows) < 2:
         return []
@@ -65,7 +66,10 @@ def _compressed(whole: Residual, basis: Array, floor: Floor) -> tuple[Array, Arr
     images = (images - own[:, None] - own) / 2  # by polarisation
     core = (images @ basis.T).reshape(-1, len(basis))
     _, sizes, turn = np.linalg.svd(core, full_matrices=False)
-    turn = turn[sizes > floor(len(basis), whole.taken.missed - sizes @ sizes) / 2]
+    # Noise gives so small a core singular values below `len(basis)` of its standard deviations, and
+    # the floor is about 1.7√N of those.
+    noise = floor(len(basis), whole.taken.missed - sizes @ sizes) / math.sqrt(whole.dimension)
+    turn = turn[sizes > len(basis) * noise]
     return turn @ np.tensordot(turn, images, 1), turn @ basis
 
 
