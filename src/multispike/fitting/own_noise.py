@@ -15,6 +15,7 @@ from multispike.support.arrays import Array
 
 PATIENCE = 5  # further spikes that may all fail before a search ends
 _HELD_OUT_ALARMS = 0.02 / PATIENCE  # of one test
+_USUAL_PEAK = 0.8  # the largest weight of even noise, over its floor
 _CHANCE = 0.005  # that noise passes a bound from its replicates
 
 
@@ -75,11 +76,12 @@ class AgainstNulls:
         peaks, others = squares.diagonal(), squares.sum(0, where=~np.eye(count, dtype=bool))
         self.weight = _prediction_bound(np.sqrt(peaks))
         # A null tensor's strongest spike may lie in one of a few loud directions, where the search
-        # gains less than among the many quiet ones. So the ratio is at least that of even noise.
-        even = gaussian_peak(self.seen.dimension, self.seen.order)
-        ratios = np.sqrt(peaks * (count - 1) / np.maximum(others, 1e-30 * peaks))
-        underrated = math.sqrt(count / special.chdtri(count, 0.95))
-        self.ratio = max(_prediction_bound(np.maximum(ratios, even)), even * underrated)
+        # gains less than among the many quiet ones. So a ratio is at least even noise's usual one.
+        usual = _USUAL_PEAK * gaussian_peak(self.seen.dimension, self.seen.order)
+        ratios = np.sqrt(peaks * (count - 1) / np.maximum(others, 1e-30 * peaks)).clip(usual)
+        # So few tensors can underrate the noise along any one of the spikes that are tried.
+        underrated = math.sqrt(count / special.chdtri(count, 1 - 2 * _CHANCE / PATIENCE))
+        self.ratio = max(_prediction_bound(ratios), float(np.median(ratios)) * underrated)
 
     def passes(self, rows: Array) -> Array:
         weights = np.tensordot(influence(rows, self.seen.order), self.seen.contract(rows)[1])
