@@ -105,7 +105,7 @@ def test_the_gpu_path_gives_the_cpu_fit(gpu, monkeypatch, rng, count):
     stack = signal + sizes * rng.standard_normal((count, *signal.shape))
     expected = ms.fit(stack, device="cpu")
     if count == 1:  # half of so small a stack stays on the CPU
-        monkeypatch.delattr(symmetric.symmetric, "gather")
+        monkeypatch.delattr(symmetric.fibres, "gather")
     fit = ms.fit(stack, device="gpu")
     assert fit.device != "cpu"
     assert fit.floor_source == expected.floor_source == ("held out" if count > 1 else "residual")

@@ -13,11 +13,11 @@ from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
 _QUICK_STARTS, _QUICK_STEPS = 3, 5
-# In a large tensor a start that is not ahead by its fifth step all but never arrives. In a small
+# In a large tensor a start that is not ahead by its fourth step all but never arrives. In a small
 # one it can wander onto a spike, and passes are cheap.
 _LARGE = 2**21  # coefficients
 _SHARES = (
-    4 * (1,) + 3 * (1 / 2,) + 3 * (1 / 4,) + 6 * (1 / 8,)
+    3 * (1,) + 3 * (1 / 2,) + 3 * (1 / 4,) + 4 * (1 / 8,)
 )  # of the starts, kept after each step
 _WIDTH = 5  # eigenvectors that the starts are drawn from
 _BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
@@ -55,6 +55,8 @@ def quick_search(residual: Residual, rng: np.random.Generator, clear: float) -> 
     if residual.taken:  # two spikes that were fitted as one leave their difference beside it
         beside = rng.standard_normal((1, len(residual.taken))) @ residual.taken.rows
         rows[-1:] += unit(beside)
+    if is_large(residual) and len(leaning) == 1:
+        rows = rows[[0, -1]]  # a purely random start would get nowhere
     return _climb(residual, rows, _QUICK_STEPS, clear=clear)
 
 

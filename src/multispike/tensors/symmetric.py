@@ -10,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
-from multispike.kernels import symmetric
+from multispike.kernels import fibres, symmetric
 from multispike.kernels.monomials import monomial_count
 from multispike.kernels.rows import widened
 from multispike.support.arrays import Array
@@ -99,26 +99,25 @@ class Unfolding:
         that the columns of these `ranks` give. Equal columns are merged into one."""
         xp, size = self.xp, self.dimension
         heads = monomials(np.arange(self.columns) if ranks is None else ranks, size, self.order - 1)
-        gram = xp.zeros((size, size))
-        for some in self._blocks(len(heads), 2**18):
-            rows = self._fibres(heads[some], weights, vectors)
+        # Blocks stay in the cache of a CPU, and are large enough to fill a GPU.
+        step, gram = (2**20 if xp is np else 2**24) // size + 1, xp.zeros((size, size))
+        for first in range(0, len(heads), step):
+            rows = self._columns(heads[first : first + step], weights, vectors)
             gram += rows.T @ rows
         return self._to_host(gram)
 
     def sampled_gram(self, weights: Array, vectors: Array) -> Array:
         """`gram` of the `sample`, to float32 accuracy in T. Its fibres are read only once."""
-        heads, fibres, gram = self._sampled
+        heads, rows, gram = self._sampled
         model = weights * vectors.T[heads].prod(1) * np.sqrt(orderings(heads))[:, None]
-        half = model.T.astype(np.float32) @ fibres - model.T @ model @ vectors / 2
+        half = model.T.astype(np.float32) @ rows - model.T @ model @ vectors / 2
         return gram - vectors.T @ half - half.T @ vectors
 
     @functools.cached_property
     def _sampled(self) -> tuple[Array, Array, Array]:
         heads = monomials(self.sample, self.dimension, self.order - 1)
-        fibres = np.empty((len(heads), self.dimension), np.float32)
-        for some in self._blocks(len(heads), 2**16):
-            fibres[some] = self._to_host(self._fibres(heads[some]))
-        return heads, fibres, fibres.T @ fibres
+        rows = self._to_host(self._columns(heads, _NONE, _NONE))
+        return heads, rows, rows.T @ rows
 
     @functools.cached_property
     def whole_gram(self) -> Array:
@@ -137,49 +136,48 @@ class Unfolding:
             free = np.arange(size).repeat(len(heads))
             heads = -np.sort(-np.column_stack([np.tile(heads, (size, 1)), free]))
         shares = 1 / (self.order * orderings(heads)[:, None])
-        fibres = self._to_host(self._times_orderings(heads)) * shares
+        rows = self._to_host(self._fibres(heads, np.ones(len(heads)), np.float64))
         variances = shares.repeat(size, axis=1)
         np.add.at(variances, (np.arange(len(heads))[:, None], heads), shares)
         times, shape = orderings(halves), (-1, len(halves), size)
-        return times @ fibres.reshape(shape), times**2 @ variances.reshape(shape)
+        return times @ rows.reshape(shape), times**2 @ variances.reshape(shape)
 
-    def _blocks(self, count: int, entries: int) -> list[slice]:
-        """Of fibres: these many entries stay in the cache of a CPU, but a GPU needs more."""
-        step = (entries if self.xp is np else 2**24) // self.dimension + 1
-        return [slice(first, first + step) for first in range(0, count, step)]
-
-    def _fibres(self, heads: Array, weights: Array = _NONE, vectors: Array = _NONE) -> Array:
+    def _columns(self, heads: Array, weights: Array, vectors: Array) -> Array:
         """R[head, :] in float32, times the root of the number of columns that are equal to it."""
-        xp, rows, times = self.xp, self._times_orderings(heads), orderings(heads)[:, None]
-        if len(weights):  # in float64, because the spikes may dwarf the rest
-            model = weights * vectors.T[heads].prod(1) * (self.order * times)
-            rows -= xp.asarray(model) @ xp.asarray(vectors)
-        rows = rows.astype(np.float32)
-        rows *= xp.asarray(1 / (self.order * np.sqrt(times)), np.float32)
-        return rows
+        xp, roots = self.xp, np.sqrt(orderings(heads))
+        if not len(weights):
+            return self._fibres(heads, roots, np.float32)
+        rows = self._fibres(heads, roots, np.float64)  # because the spikes may dwarf the rest
+        rows -= xp.asarray(weights * vectors.T[heads].prod(1) * roots[:, None]) @ xp.asarray(
+            vectors
+        )
+        return rows.astype(np.float32)
 
-    def _times_orderings(self, heads: Array) -> Array:
-        """T[head, :] times p and the orderings of the head, for each of the sorted `heads`."""
-        xp = self.xp
-        repeats, heads = sum(heads == each[:, None] for each in heads.T), xp.asarray(heads)
-        rows = (symmetric.gather if xp is np else gather)(self.coefficients, heads, self.counts)
+    def _fibres(self, heads: Array, factors: Array, dtype: type) -> Array:
+        """T[head, :] times its factor, for each of the sorted `heads`."""
+        xp, repeats = self.xp, sum(heads == each[:, None] for each in heads.T)
+        factors = xp.asarray(factors / (self.order * orderings(heads)), dtype)
+        rows, heads = xp.empty((len(heads), self.dimension), dtype), xp.asarray(heads)
+        (fibres.gather if xp is np else gather)(
+            rows, self.coefficients, heads, factors, self.counts
+        )
         # A repeated index has fewer orderings to share its coefficient.
         repeated = xp.arange(len(heads))[:, None], heads
-        rows[repeated] = rows[repeated] * xp.asarray(repeats + 1)
+        rows[repeated] = rows[repeated] * xp.asarray(repeats + 1, dtype)
         return rows
 
     def _to_host(self, array: Array) -> Array:
         return array if self.xp is np else self.xp.asnumpy(array)
 
 
-def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
-    """`kernels.symmetric.gather` in whole-array operations, which CuPy runs on a GPU."""
+def gather(rows: Array, coefficients: Array, heads: Array, factors: Array, counts: Array) -> None:
+    """`kernels.fibres.gather` in whole-array operations, which CuPy runs on a GPU."""
     order, carried, ranks = len(counts) - 1, counts[1][None], counts[0][None] - 1
     for place in range(order - 1):  # one pass of insertion sort
         index = heads[:, place, None]
         ranks = ranks + counts[order - place][np.maximum(index, carried)]
         carried = np.minimum(index, carried)
-    return coefficients[ranks + carried]
+    rows[...] = factors[:, None] * coefficients[ranks + carried]
 
 
 @functools.lru_cache(maxsize=16)
