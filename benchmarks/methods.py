@@ -1,6 +1,7 @@
 """The discrete methods against plain implementations, on one thread but for stored noise."""
 
 import functools
+from dataclasses import dataclass
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,6 +15,14 @@ from multispike.kernels.rows import widened
 SNRS = np.array([3.0, 2.0, 1.0])
 LANGEVIN, STEPS = ms.Langevin(0.01, 0.02), 1000
 HEADERS = ("Work", "Time", "Against", "Time", "Ratio")
+
+
+@dataclass(frozen=True)
+class PlainDescent(ms.DiscreteMethod):
+    step: float
+
+    def update(self, state):
+        return state.retract(state.columns + self.step * state.project(state.force))
 
 
 def row(work, ours, peer, theirs):
@@ -53,7 +62,40 @@ def asymptotic_rows():
             ],
             5 if steps < 1000 else 1,
         )
-        yield row(f"Asymptotic Langevin, {steps} steps", new, "Plain NumPy", old)
+        yield row(f"Euler chain, asymptotic, {steps} steps", new, "Plain NumPy", old)
+
+
+def small_rows():
+    """Whole default-sampled runs, for each step. The peer is a dense NumPy step on the same model."""
+    model, method, steps = ms.Model(30, 3, SNRS, 30), ms.Langevin(0.05, 0.002), 5000
+    tensor, rng = dense.symmetric_tensor(30, SEED), np.random.default_rng(0)
+    spikes, start = (each.astype(np.float32) / 30**0.5 for each in ms.sample_start(model, seed=0))
+
+    def plain(product):
+        for _ in range(200):
+            normal = rng.standard_normal(start.shape, np.float32)
+            dense.langevin_step(np, model, method, product, tensor, spikes, start, normal)
+
+    ours = functools.partial(ms.simulate, model, method=method, t_end=steps * method.step)
+    new, *old = median_times(
+        [ours, *(functools.partial(plain, each) for each in dense.products(np))]
+    )
+    yield row("Euler step of Langevin, stored, N = 30", new / steps, "NumPy", min(old) / 200)
+    waiting, steps = ms.Model(1e9, 3, (2, 1), 1e11), 20_000
+    descent = functools.partial(ms.simulate, waiting, t_end=0.05 * steps)
+    new, plain_update = median_times(
+        [
+            functools.partial(descent, method=each(0.05))
+            for each in (ms.GradientDescent, PlainDescent)
+        ],
+        3,
+    )
+    yield row(
+        "Descent step, lazy, N = 1e+09",
+        new / steps,
+        "The same rule as a user's own",
+        plain_update / steps,
+    )
 
 
 def stored_rows(device, peer, peer_step):
@@ -69,7 +111,7 @@ def stored_rows(device, peer, peer_step):
     points = widened(unit_start()[1].T)
     (one_pass,) = median_times([lambda: problem.noise.form.gradient(points)], 30)
     stepping = timed(lambda: ms.solve(problem))[0]
-    each, label = stepping / STEPS, f"Stored Langevin step, N = 1000, {device.upper()}"
+    each, label = stepping / STEPS, f"Euler step of Langevin, stored, N = 1000, {device.upper()}"
     yield label, duration(each), "One pass", duration(one_pass), f"{each / one_pass:.2f}× the limit"
     yield row(
         f"Its path of {STEPS} steps", drawing + stepping, f"{peer}, estimated", STEPS * peer_step
@@ -89,5 +131,5 @@ def numpy_step():
 
 def main():
     with threadpool_limits(1):
-        rows = [*sgd_rows(), *asymptotic_rows()]
+        rows = [*sgd_rows(), *small_rows(), *asymptotic_rows()]
     show("Discrete methods", HEADERS, [*rows, *stored_rows("cpu", "NumPy", numpy_step())])
