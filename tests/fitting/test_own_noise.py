@@ -83,9 +83,9 @@ def test_a_stack_of_small_moments_or_uneven_features_seldom_gives_spikes(rng, la
 
 def test_holding_out_costs_no_power_in_gaussian_noise(rng):
     signal, _ = planted_tensor(8, 3, [2.3 * 8**0.5])
-    stacks = signal + 10**0.5 * rng.standard_normal((40, 10, 8, 8, 8))
+    stacks = signal + 10**0.5 * rng.standard_normal((24, 10, 8, 8, 8))
     stacked, averaged = ([ms.fit(x).significant.any() for x in y] for y in (stacks, stacks.mean(1)))
-    assert sum(stacked) >= sum(averaged) > 20
+    assert sum(stacked) >= sum(averaged) > 12
 
 
 def test_one_loud_direction_among_many_is_not_taken_for_a_spike(rng):

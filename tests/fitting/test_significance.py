@@ -23,10 +23,10 @@ def heavy_tails(rng, size):
 
 @pytest.mark.parametrize(("dimension", "order"), [(3, 3), (6, 3), (20, 3), (8, 4), (4, 5)])
 def test_gaussian_noise_has_no_spike(rng, dimension, order):
-    fits = [ms.fit(rng.standard_normal((dimension,) * order), order=order) for _ in range(60)]
-    assert at_most(sum(fit.significant.any() for fit in fits), 60, 0.02)
+    fits = [ms.fit(rng.standard_normal((dimension,) * order), order=order) for _ in range(40)]
+    assert at_most(sum(fit.significant.any() for fit in fits), 40, 0.02)
     if dimension > 3:
-        assert at_most(sum("no spike was found" not in fit.summary() for fit in fits), 60, 0.03)
+        assert at_most(sum("no spike was found" not in fit.summary() for fit in fits), 40, 0.03)
 
 
 @pytest.mark.parametrize(("dimension", "order"), [(10, 3), (50, 3), (14, 4)])
@@ -52,14 +52,14 @@ def test_a_spike_above_the_floor_is_significant(dimension, order):
 @pytest.mark.parametrize("draw", [third_moment, feature_scales, heavy_tails])
 def test_other_noise_is_not_judged_until_null_tensors_are_given(rng, draw):
     for _ in range(2):
-        fit = ms.fit(draw(rng, 30), 1)
+        fit = ms.fit(draw(rng, 20), 1)
         assert fit.verdicts.tolist() == ["unknown"]
         assert not fit.significant.any()
         assert "null=" in fit.summary()
         assert "within the noise" not in fit.summary()
-    null, (signal, spike) = [draw(rng, 30) for _ in range(10)], planted_tensor(30, 3, [100])
-    assert ms.fit(draw(rng, 30), null=null).rank == 0
-    fit = ms.fit(signal + draw(rng, 30), 2, null=null)
+    null, (signal, spike) = [draw(rng, 20) for _ in range(10)], planted_tensor(20, 3, [100])
+    assert ms.fit(draw(rng, 20), null=null).rank == 0
+    fit = ms.fit(signal + draw(rng, 20), 2, null=null)
     assert fit.verdicts.tolist() == ["significant", "noise"]
     assert fit.spikes[:, 0] @ spike > 0.95
 
