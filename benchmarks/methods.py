@@ -66,7 +66,7 @@ def asymptotic_rows():
 
 
 def small_rows():
-    """Whole default-sampled runs, for each step. The peer is a dense NumPy step on the same model."""
+    """Whole runs that keep their path, for each step."""
     model, method, steps = ms.Model(30, 3, SNRS, 30), ms.Langevin(0.05, 0.002), 5000
     tensor, rng = dense.symmetric_tensor(30, SEED), np.random.default_rng(0)
     spikes, start = (each.astype(np.float32) / 30**0.5 for each in ms.sample_start(model, seed=0))

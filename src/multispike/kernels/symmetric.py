@@ -150,19 +150,6 @@ def copy_sorted(
 
 
 @allocating_kernel
-def gather(coefficients: Array, heads: Array, counts: Array) -> Array:
-    """Entry (h, k) is the coefficient of the monomial that joins k to the sorted heads[h]."""
-    order, fibres = len(counts) - 1, np.empty((len(heads), counts.shape[1]))
-    for row in range(len(heads)):
-        head = heads[row]
-        for place in range(order):
-            base, low, high = stretch(head, place, counts)
-            for k in range(Index(low), Index(high)):
-                fibres[row, k] = coefficients[Index(base + counts[Index(order - place), k])]
-    return fibres
-
-
-@allocating_kernel
 def residual_powers(
     sums: Array,
     coefficients: Array,
