@@ -75,6 +75,19 @@ def stepping(method, noise, dimension, steps):
     return lambda: work(method=method), against(work)
 
 
+def long_steps(dimension):
+    model = model_of(dimension, 3, 3)[0]
+    work = functools.partial(ms.ensemble, model, range(SEED, SEED + 5), workers=1)
+    return lambda: work(method="langevin", temperature="M^(-3/4)"), against(work)
+
+
+def limit_law(draws):
+    model = ms.Model(7e7, 4, (2.5, 1.7, 1.3), "0.04 N^2")
+    return lambda: ms.critical_limit(model, draws, seed=SEED), against(
+        lambda: RNG.standard_normal((9 * draws, 60))
+    )
+
+
 def sweeping(seeds):
     from multispike.support.resources import usable_threads
 
@@ -241,6 +254,8 @@ CASES = {
             (ms.PowerIteration(), "lazy", 7 * 10**4, 13),
         )
     },
+    "Langevin's own steps; N": (long_steps, (7 * 10**3, 7 * 10**10), "the flow"),
+    "critical_limit; draws": (limit_law, (3000, 300_000), "60 normals for each pair"),
     "sweep; seeds": (sweeping, (10, 100), "one core's time over the cores"),
     "fit, p = 3, rank chosen; N": (
         functools.partial(fit, 3, None),

@@ -72,6 +72,15 @@ def _commands(scratch):
         "the API",
         python(f"ms.simulate({same}, method=ms.OnlineSGD(0.003), t_end=3000)"),
     )
+    hot = ["--method", "langevin", "--temperature", "1/M"]
+    yield (
+        "multispike run, Langevin",
+        [*MULTISPIKE, "run", *model, *hot],
+        "the API",
+        python(f"ms.simulate({same}, method=ms.Langevin('1/M'))"),
+    )
+    limit_api = python(f"ms.critical_limit({same})")
+    yield "multispike critical-limit", [*MULTISPIKE, "critical-limit", *model], "the API", limit_api
     plot = ["--plot", scratch / "run.png", "--out", scratch / "run.npz"]
     yield (
         "multispike run --plot --out",
@@ -118,5 +127,8 @@ def _commands(scratch):
         "an empty workflow",
         empty,
     )
+    limit = {name: value for name, value in sweep.items() if name != "seeds"}
+    (limits := scratch / "limits.yaml").write_text(yaml.safe_dump({"limits": {"limit": limit}}))
+    yield "snakemake, a limit", [*SNAKEMAKE, *work, "--configfile", limits], "the API", limit_api
     plan = [*SNAKEMAKE, *work, "--dry-run"]
     yield "snakemake, planning the paper", plan, "an empty workflow", empty

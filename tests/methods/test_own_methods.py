@@ -166,7 +166,7 @@ def test_such_a_rule_gets_a_stored_tensor_by_default_with_the_start_of_its_seed(
         in_python(ms.Langevin(0.3, 0.01)),
         in_python(ms.PowerIteration()),
     ],
-    ids=repr,
+    ids=["heavy ball", "flow", "normalised", "random", "power"],
 )
 @pytest.mark.parametrize(
     "model", [GENERAL, ms.Model(1e9, 7, (3, 1), 0.01), HUGE], ids=["a", "b", "c"]

@@ -64,7 +64,7 @@ def test_complete_starts_are_those_with_every_pair_due_in_time():
 
 
 def test_a_failure_costs_only_its_own_row(caplog):
-    table = ms.ensemble(FIGURE_1, 12, memory_limit=3e5, **OPTIONS)
+    table = ms.ensemble(FIGURE_1, 12, memory_limit=3.5e5, **OPTIONS)
     failed = table.outcome == "failed"
     assert 0 < failed.sum() < 12
     assert table.reason[failed].str.contains("memory_limit").all()
@@ -80,7 +80,7 @@ from multispike.simulation import workers
 
 class Doomed(ms.GradientFlow):
     def begin(self, course):
-        if course.start[0, 0] > 0:
+        if course.model == model and course.start[0, 0] > 0:
             np.zeros(2**59) if os.getpid() == parent else os.kill(os.getpid(), signal.SIGKILL)
         return super().begin(course)
 

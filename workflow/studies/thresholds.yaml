@@ -14,12 +14,12 @@ tensor.thresholds:
         scales the noise. Power iteration gets 50 iterations. Unfolding forms no tensor: it samples an
         exact bidiagonal model of the unfolded matrix. (f) The M at which half of the runs recover.
       panels:
-        flow: {<<: &share {xlabel: $M/N$, xscale: log, legend: false}, title: Gradient flow, ylabel: share of runs}
+        flow: {<<: &share {xlabel: $M/N$, xscale: log, ylim: [-0.03, 1.03], legend: false}, title: Gradient flow, ylabel: share of runs}
         langevin: {<<: *share, title: Langevin dynamics, ylabel: share of runs}
         sgd: {<<: *share, title: Online SGD, ylabel: share of runs}
         power: {<<: *share, title: Power iteration, ylabel: share of runs, xticks: [0.015, 0.03, 0.06], xticklabels: [0.015, 0.03, 0.06]}
         unfolding: {<<: *share, title: Unfolding, ylabel: share of runs, xlabel: '$M/\sqrt{N}$', xticks: [0.6, 1.2, 2.4], xticklabels: [0.6, 1.2, 2.4]}
-        map: {title: Thresholds, xlabel: dimension $N$, ylabel: '$\log_{10} M$', xscale: log, ylim: [0, 18], legend: upper left}
+        map: {title: Thresholds, xlabel: dimension $N$, ylabel: '$\log_{10} M$', xscale: log, ylim: [0, 22], yticks: [0, 4, 8, 12], legend: upper left}
 
 tensor.threshold_constants:
   seconds: 14

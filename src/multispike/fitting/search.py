@@ -13,12 +13,7 @@ from multispike.support.arrays import Array
 
 _STARTS, _STEPS = 12, 30
 _QUICK_STARTS, _QUICK_STEPS = 3, 5
-# In a large tensor a start that is not ahead by its fourth step all but never arrives. In a small
-# one it can wander onto a spike, and passes are cheap.
-_LARGE = 2**21  # coefficients
-_SHARES = (
-    3 * (1,) + 3 * (1 / 2,) + 3 * (1 / 4,) + 4 * (1 / 8,)
-)  # of the starts, kept after each step
+_LARGE = 2**21  # coefficients, from which passes are worth saving
 _WIDTH = 5  # eigenvectors that the starts are drawn from
 _BEYOND, _AT_LEAST = 24, 64  # spikes to look for beyond a given rank, and in all
 
@@ -106,8 +101,7 @@ def _climb(
     residual: Residual, rows: Array, steps: int, avoided: Array | None = None, clear: float = np.inf
 ) -> tuple[Array, float]:
     """The best row once it is all but stationary, orthogonal to the rows `avoided`."""
-    shares = np.array(_SHARES[:steps] if is_large(residual) else (1,) * steps)
-    for count in np.ceil(shares * len(rows)).astype(int):
+    for _ in range(steps):
         rows = unit(rows)
         weights, images = residual.contract(rows)
         best = np.abs(weights).argmax()
@@ -119,6 +113,4 @@ def _climb(
         if abs(weights[best]) >= (0.9 if abs(weights[best]) > clear else 0.999) * lengths[best]:
             break
         rows = np.where(lengths > ROUNDING**2, images, rows)
-        if count < len(rows):  # an image's length shows a spike sooner than the weight does
-            rows = rows[np.argsort(-lengths[:, 0])[:count]]
     return winner, float(abs(weights[best]))

@@ -5,12 +5,13 @@ works coordinate by coordinate would find it at once.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from multispike.kernels.rows import widened
-from multispike.methods.protocol import Course, Method, SolverError
+from multispike.methods.protocol import Course, Method, SolverError, Stepper
 from multispike.model.objective import Objective
 from multispike.model.spiked import Model
 from multispike.model.starts import uniform_start
@@ -50,11 +51,13 @@ def is_isotropic(method: Method, model: Model) -> bool:
     key = type(method), repr(method), model.order, model.rank, model.estimators
     if key not in _known:
         tiny = replace(model, dimension=model.rank + model.estimators + _SPARE_AXES)
-        _known[key] = all(_follows_a_rotation(method, tiny, *each) for each in _TRIALS)
+        seen = [_follows_a_rotation(method, tiny, *each) for each in _TRIALS]
+        _known[key] = True in seen and False not in seen
     return _known[key]
 
 
-def _follows_a_rotation(method: Method, model: Model, strength: float, steps: int) -> bool:
+def _follows_a_rotation(method: Method, model: Model, strength: float, steps: int) -> bool | None:
+    """None if the method could not take a step."""
     size, rank = model.dimension, model.rank
     turn = np.eye(size)  # the spikes keep their axes, as every method may assume
     turn[rank:, rank:] = np.linalg.qr(np.random.default_rng(1).normal(size=(size - rank,) * 2)).Q
@@ -65,34 +68,22 @@ def _follows_a_rotation(method: Method, model: Model, strength: float, steps: in
         signal=strength, noise=strength
     )
     start = widened(uniform_start(model, 0), size)[:, :size]
-    plain, turned = (
-        method.begin(
-            Course(
-                model,
-                objective,
-                _TurnedNoise(model.order, each),
-                start @ each,
-                np.random.default_rng(2),
-                _TOLERANCE,
-                1.0,
-            )
-        )
-        for each in (np.eye(size), turn)
-    )
-    floor, error = _SOLVER_ERROR if plain.smooth else _ROUNDING, 0.0
-    try:
+
+    def begun(axes: Array) -> Stepper:
+        noise, rng = _TurnedNoise(model.order, axes), np.random.default_rng(2)
+        return method.begin(Course(model, objective, noise, start @ axes, rng, _TOLERANCE, 1.0))
+
+    error, follows = 0.0, None
+    with suppress(SolverError, np.linalg.LinAlgError):  # the tiny model need not suit the method
+        plain, turned = begun(np.eye(size)), begun(turn)
         for _ in range(steps):
             plain.step(math.inf)
             if not plain.smooth:
                 turned.step(math.inf)
-            while plain.smooth and turned.time < plain.time:
+            while plain.smooth and turned.time < plain.time < math.inf:
                 turned.step(math.inf)
-            if not (plain.placed and math.isfinite(plain.time)):
-                break
-            seen = plain.columns[:, :size] @ turn - turned.at(plain.time)[:, :size]
-            before, error = error, float(np.abs(seen).max())
-            if error > floor:
+            gap = plain.columns[:, :size] @ turn - turned.at(plain.time)[:, :size]
+            before, error, follows = error, float(np.abs(gap).max()), True
+            if error > (_SOLVER_ERROR if plain.smooth else _ROUNDING):
                 return error < _JUMP * before
-    except (SolverError, np.linalg.LinAlgError):
-        pass  # the trial's model need not suit the method
-    return True
+    return follows

@@ -15,6 +15,9 @@ _NEWTON_STEPS = 50
 
 @dataclass(frozen=True, eq=False)
 class Location:
+    """What `locate` returns: a student's `projection` on the ravine, its `distance` from there, and
+    whether it lies `in_tube`, `in_core` or, between the two, `in_annulus`."""
+
     projection: Clusters  # y: the point of the ravine with the student's tangential part
     distance: float  # from the student to y
     in_tube: bool  # distance ≤ τ·D(y)^(3/2)

@@ -22,6 +22,8 @@ _BEST_FIELDS = ("owner", "offsets", "weights")
 
 
 class Ending(StrEnum):
+    """Why a descent ended: it met its "target" loss, "stalled", or used up its "budget"."""
+
     TARGET = "target"
     STALLED = "stalled"
     BUDGET = "budget"
