@@ -33,7 +33,8 @@ class Hits:
 
     def note(self, until: float) -> None:
         """Look at the last step, up to this time."""
-        columns, back = self.stepper.at(until), self.stepper.share_since(until)
+        back = self.stepper.share_since(until)
+        columns = self.stepper.interpolate(back) if back else self.stepper.columns
         if note_sides(self.above, columns, self.objective.terms, self.threshold):
             self._end_stays(np.where(self.above, math.inf, self.times).min(0))
             self.times[~self.above] = math.inf

@@ -33,8 +33,14 @@ class Rest:
         self.problem, self.stepper = problem, stepper
         self.radius = max(_STILL * problem.options.tolerance, _SMALLEST_RADIUS)
         self.anchor, self.waited, self.rate, self.rested = stepper.columns.copy(), 0.0, 0.0, 0.0
+        # Looks within one relaxation time of each other add nothing, and a transition has many.
+        objective, root = problem.objective, math.sqrt(problem.model.dimension)
+        quickest = float(max(objective.couplings.max(), root * objective.noise_weights.max()))
+        self._gap = 1 / quickest if stepper.smooth and quickest else 0.0
 
     def is_reached(self) -> bool:
+        if self.waited < self._gap:
+            return False
         columns, waited, self.waited = self.stepper.columns, self.waited, 0.0
         if self.anchor.shape != columns.shape:
             self.anchor = widened(self.anchor, columns.shape[1])[:, : columns.shape[1]]

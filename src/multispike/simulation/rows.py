@@ -1,5 +1,6 @@
 """A run as a row of a table. docs/api.md describes the columns."""
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -120,5 +121,9 @@ def _spikes(pairs: list[Pair], estimators: int) -> Array:
 
 
 def _entries(name: str, values: Array) -> Row:
-    names = ("_".join([name, *map(str, index)]) for index in np.ndindex(values.shape))
-    return dict(zip(names, values.ravel().tolist(), strict=True))
+    return dict(zip(_names(name, values.shape), values.ravel().tolist(), strict=True))
+
+
+@functools.lru_cache(maxsize=64)
+def _names(name: str, shape: tuple[int, ...]) -> list[str]:
+    return ["_".join([name, *map(str, index)]) for index in np.ndindex(shape)]
