@@ -12,12 +12,14 @@ import numpy as np
 
 import multispike as ms
 from multispike.methods.limits import fastest_rate
+from multispike.noise import lazy
 from multispike.simulation.outcomes import subspaces
 from multispike.simulation.rest import Rest
 
 LONGER = 1000
 # What a longer run may cost: noise times of an estimator that is lost, and steps of a chain.
 NOISE_TIME, STEPS, ROUGH_STEPS, EVALUATIONS = 40, 5000, 80, 10_000
+ROUGH_POINTS = 400
 
 
 def case(seed):
@@ -81,7 +83,8 @@ def longer_end(run):
 
 def default_run(model, keywords):
     """With a smaller budget of steps, which can only leave more runs undecided."""
-    problem = ms.prepare(model, **keywords)
+    with mock.patch.object(lazy, "_ROUGH_POINTS", ROUGH_POINTS):
+        problem = ms.prepare(model, **keywords)
     method, noise = problem.options.method, problem.options.noise
     steps = ROUGH_STEPS if method.random and noise in ("lazy", "asymptotic") else STEPS
     budget = min(problem.schedule.budget, steps * (getattr(method, "step", None) or np.inf))

@@ -8,7 +8,7 @@ from random_runs import fault_of
 
 import multispike as ms
 from multispike.model import timescales
-from multispike.noise import kinds
+from multispike.noise import kinds, lazy
 
 
 @pytest.mark.parametrize("first", [0, 40, 80])
@@ -83,3 +83,12 @@ def test_a_nearly_noiseless_chain_stays_on_the_manifold():
 def test_a_coarse_recall_does_not_bring_a_lost_estimator_to_rest(noise):
     options = {"noise": noise, "noise_tolerance": 0.05, "tolerance": 1e-4, "t_end": 2000}
     assert ms.simulate(ms.Model(1e9, 3, (1e-9,), 1, weights=(1,)), **options).outcome == "undecided"
+
+
+@pytest.mark.parametrize("limit", [("_ROUGH_POINTS", 60), ("_DEFAULT_LIMIT", 1e6)])
+def test_a_hot_run_at_order_two_stops_before_its_noise_refuses(monkeypatch, limit):
+    """Its core is small, and its points are what grows."""
+    monkeypatch.setattr(lazy, *limit)
+    model, method = ms.Model(1e9, 2, (1, 0.99), 4), ms.Langevin(0.5)
+    run = ms.simulate(model, method=method, noise="lazy", memory_limit=1e6)
+    assert (run.stop, run.outcome) == ("budget", "undecided")

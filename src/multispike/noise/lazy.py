@@ -26,9 +26,10 @@ from multispike.tensors.form import CpuForm, packed_size
 
 _OFF_SUBSPACE = 0.75  # the share of the tolerance that a point may spend on lying off the subspace
 _NEW_AXIS = 1e-6  # completing the space, a shorter residual is rounding
-# A default run ends undecided once a few more directions would take the core beyond this share of
-# the limit. A limit below the default one is an order to raise an error instead.
+# A default run ends undecided once a few more directions would take its memory beyond this share
+# of the limit. A limit below the default one is an order to raise an error instead.
 _DEFAULT_SHARE, _DEFAULT_LIMIT, _LOOKAHEAD = 0.7, 1e9, 2
+_ROUGH_POINTS = 2000  # or once a rough path has this many, since their cost is cubic
 # Room from the start, since nearly every path gets this far and growing is dear.
 _FIRST_POINTS, _FIRST_DIRECTIONS = 64, 24
 _CORE_ENTRY, _SLAB_ENTRY = 4.5, 8  # bytes: float32 with room to grow, and float64
@@ -62,7 +63,7 @@ class LazyNoise(RecallingNoise):
         super().__init__(dimension, order, rows, tolerance, own)
         self.rng, self.memory_limit = rng, memory_limit
         self._default_budget = _DEFAULT_SHARE * max(memory_limit, _DEFAULT_LIMIT)
-        self._spent = False
+        self._spent, self._most_points = False, _ROUGH_POINTS if rough else math.inf
         self.subspace, self.core = Frame(dimension), CpuForm(order)
         # All the points, by their coordinates in the subspace. The responses are what G makes of
         # their orthonormalised powers, off the subspace.
@@ -132,9 +133,8 @@ class LazyNoise(RecallingNoise):
             self._plan.first_users[variable] = self._count
             subspace = self.subspace.vectors[: variable + 1]
             lazy.add_direction(self.core.entries, at, slab, subspace, old, known[:], self._plan[:])
-        if size > old:
-            soon = min(size + _LOOKAHEAD * len(vectors), self.dimension)
-            self._spent = core_bytes(soon, self.order) > self._default_budget
+        soon = min(size + _LOOKAHEAD * len(vectors), self.dimension)
+        self._spent = self._bytes(soon) > self._default_budget or self._count > self._most_points
         return coordinates
 
     def _known_with_room(self, points: int) -> Memory:
@@ -145,12 +145,15 @@ class LazyNoise(RecallingNoise):
             self._scratch = Scratch.of(known)
         return known
 
-    def _check_budget(self, size: int) -> None:
+    def _bytes(self, size: int) -> float:
+        """For the points so far, with a core on so many directions."""
         entries = self._count * (self._count + self.rows + 2 * size)
         own = self.archive.memory
         recalled = own.factor.nbytes + 2 * own.responses.nbytes
-        needed = core_bytes(size, self.order) + GROWING_ENTRY * entries + recalled
-        if needed > self.memory_limit:
+        return core_bytes(size, self.order) + GROWING_ENTRY * entries + recalled
+
+    def _check_budget(self, size: int) -> None:
+        if self._bytes(size) > self.memory_limit:
             raise MemoryError(
                 f"lazy noise has explored {size} dimensions at order {self.order} and outgrows "
                 f"memory_limit = {gigabytes(self.memory_limit)}: shorten the run, raise samples or "

@@ -98,7 +98,8 @@ def _remedy(problem: Problem, stepper: Stepper) -> str:
     if trust.Trust(problem).has_run_out(stepper.time, stepper.columns):
         return trust.REMEDY
     if problem.noise.nearly_spent():
-        return "raise noise_tolerance, or set t_end and raise memory_limit"
+        coarser = "" if options.method.random else "raise noise_tolerance, or "
+        return f"{coarser}set t_end, and raise memory_limit if need be"
     return options.method.remedy(problem.model, options.noise)
 
 
