@@ -91,8 +91,8 @@ class Unfolding:
         self.counts = xp.asarray(rank_table(self.dimension, self.order))
         self.columns = monomial_count(self.dimension, self.order - 1)
         # Evenly spaced runs of the columns: all of them, if they are few.
-        stride = max(self.columns // max(_COLUMNS * self.dimension, _FEWEST_COLUMNS), 1)
-        self.sample = np.flatnonzero(np.arange(self.columns) // _RUN % stride == 0)
+        spacing = max(self.columns // max(_COLUMNS * self.dimension, _FEWEST_COLUMNS), 1)
+        self.sample = np.flatnonzero(np.arange(self.columns) // _RUN % spacing == 0)
 
     def gram(self, weights: Array, vectors: Array, ranks: Array | None = None) -> Array:
         """R₍₁₎R₍₁₎ᵀ to float32 accuracy for R = T/scale − Σ weights[j]·vectors[j]^⊗p, or the part

@@ -120,8 +120,8 @@ def _drawn(model: Model, race: Race, draws: int, seed: int, open_ended: bool) ->
     spikes, times = np.where(times > end, NO_SPIKE, spikes), np.where(times > end, math.inf, times)
 
     starts *= model.typical_correlation
-    due = theory.predicted_times(model, starts, level=math.inf)
-    predicted = Selection(due.copy()).settle()
+    predicted_times = theory.predicted_times(model, starts, level=math.inf)
+    predicted = Selection(predicted_times.copy()).settle()
     found, wanted = spikes != NO_SPIKE, predicted.spikes != NO_SPIKE
     agreed, count = wanted & (spikes == predicted.spikes), found.sum(1)
     arrived = count == min(np.count_nonzero(model.snrs), np.count_nonzero(model.weights))
@@ -146,7 +146,7 @@ def _drawn(model: Model, race: Race, draws: int, seed: int, open_ended: bool) ->
         **_entries("hitting_time", root * np.where(censored, end, times)),
         **_entries("censored", censored),
         **_entries("start", starts),
-        **_entries("predicted_time", due),
+        **_entries("predicted_time", predicted_times),
     }
 
 

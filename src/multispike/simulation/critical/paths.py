@@ -109,7 +109,7 @@ class Paths:
         power = self.bath.order - 2
         left = 1 - length * self.rates * self.x**power  # the share of its life that remains
         if left.min() <= 0:
-            due = np.flatnonzero(left <= 0)
-            blown[due] = np.minimum(blown[due], began + length / (1 - left[due]))
-            left[due] = math.inf
+            blowing = np.flatnonzero(left <= 0)
+            blown[blowing] = np.minimum(blown[blowing], began + length / (1 - left[blowing]))
+            left[blowing] = math.inf
         self.x = self.x / left ** (1 / power)

@@ -29,9 +29,9 @@ class Selection:
             offers = np.where(self.open[draws], self.offers[draws], math.inf)
             best = offers.reshape(len(draws), -1).argmin(1)
             spike, estimator = np.unravel_index(best, offers.shape[1:])
-            due = offers[np.arange(len(draws)), spike, estimator] < until
+            in_time = offers[np.arange(len(draws)), spike, estimator] < until
             self.offers[draws] = offers
-            draws, spike, estimator = draws[due], spike[due], estimator[due]
+            draws, spike, estimator = draws[in_time], spike[in_time], estimator[in_time]
             self.spikes[draws, estimator] = spike
             self.times[draws, estimator] = self.offers[draws, spike, estimator]
             self.open[draws, spike] = self.open[draws, :, estimator] = False
