@@ -11,6 +11,11 @@ from multispike.model import timescales
 from multispike.noise import kinds, lazy
 
 
+@pytest.mark.parametrize("seed", [13622, 17995, 27491])
+def test_a_chance_pair_a_turning_subspace_and_a_tie_give_no_false_answer(seed):
+    assert fault_of(seed)[1] == ""
+
+
 @pytest.mark.parametrize("first", [0, 40, 80])
 def test_random_runs_keep_their_answer_when_run_far_longer(first):
     stops, faults = zip(*map(fault_of, range(first, first + 40)), strict=True)

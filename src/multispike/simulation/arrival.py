@@ -68,16 +68,16 @@ class Arrival:
         pairs = tuple(np.array(matching(self.order, correlations, self.threshold)).T)
         if np.count_nonzero(sizes[pairs] >= self._levels[pairs]) < self.needed:
             return None
-        if self._chance_decides(sizes, *pairs):
+        # Nothing holds a pair without a pull, such as a spike of SNR zero and a spare estimator.
+        if not (rates := self.rates[pairs]).all() or self._chance_decides(sizes, *pairs):
             return None
         since = np.full(sizes.shape, math.inf)
         since[pairs] = self.hits.times[pairs]
-        rates = self.rates[pairs]
         # Which spike is whose matters too, and with a low threshold a hitting time cannot tell.
         marks = np.vstack([since.min(0), since.argmin(0)])
         order = np.argsort(pairs[1])
         steady = correlations[:, pairs[1][order]]
-        return sizes[pairs][order], marks, steady, float(rates[rates > 0].min())
+        return sizes[pairs][order], marks, steady, float(rates.min())
 
     def _spans(self, correlations: Array) -> tuple[Array, Array, Array, float] | None:
         """The same at order 2, where a wrong pairing is only a saddle."""
@@ -91,10 +91,12 @@ class Arrival:
         if self._chance_decides(np.abs(correlations), spikes, estimators):
             return None
         since, rate = self.hits.subspace_times.copy(), self.slowest
-        for group in self.groups:
+        for group, height in zip(self.groups, heights, strict=True):
             rate = min(rate, self.rates[group.spikes][:, group.estimators].min())
             if group.single:
                 since[group.estimators] = self.hits.times[group.spikes, group.estimators]
+            elif not self.random and height - self.threshold < self.chance * (1 - height):
+                return None  # the noise slowly turns a subspace, which changes its distance
         steady = correlations[:, estimators] if self.sorting else np.zeros(0)
         return heights, since[None], steady, rate
 

@@ -13,6 +13,7 @@ from multispike.model.timescales import ties
 from multispike.support.arrays import Array
 
 ON_SPIKE = 0.75  # above 1/√2, so that no other estimator can be as near
+_TIE = 1e-3  # correlations this close, in relative terms, may go to the lower index
 CHANCE = 8  # standard deviations, which no correlation of a lost estimator reaches
 
 
@@ -47,7 +48,9 @@ def strengths(order: int, correlations: Array) -> Array:
 def matching(order: int, correlations: Array, threshold: float) -> list[Pair]:
     """The pairs at or above the threshold, with each spike and estimator in one at most."""
     sizes = strengths(order, correlations)
-    return greedy_selection(np.where(sizes >= threshold, sizes, 0))
+    # An estimator can rest midway between two overlapping spikes, and rounding must not choose.
+    favour = 1 - _TIE / sizes.size * np.arange(sizes.size).reshape(sizes.shape)
+    return greedy_selection(np.where(sizes >= threshold, sizes * favour, 0))
 
 
 @dataclass(frozen=True, eq=False)

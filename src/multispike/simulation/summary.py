@@ -46,7 +46,8 @@ def _reason(run: Record) -> str:
     if run.outcome is Outcome.RECOVERED:
         return ""
     if run.stop is Stop.BUDGET:
-        return f"; it used up a default run's work or memory: {run.remedy}"
+        early = " before its pairs had settled" * (run.recovery.count == run.model.rank)
+        return f"; it used up a default run's work or memory{early}: {run.remedy}"
     if run.outcome is Outcome.UNDECIDED:
         return "; the run ended first, and a longer one may find more"
     if run.trapped:
