@@ -28,7 +28,7 @@ def test_the_readme_says_what_the_claims_table_says():
 def test_the_readme_repeats_only_speeds_that_the_manual_has_measured():
     readme, *pages = (
         (ROOT / name).read_text(encoding="utf-8")
-        for name in ("README.md", "docs/performance.md", "docs/fitting.md")
+        for name in ("README.md", "docs/performance.md", "docs/fitting.md", "docs/langevin.md")
     )
     figure = r"(?<![\d.])\d[\d.]*(?:×| [mµ]?s\b)"
     quoted = set(re.findall(figure, readme.split("## Speed and limits")[1]))
