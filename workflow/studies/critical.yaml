@@ -31,8 +31,8 @@ tensor.critical_limit:
         pairs_4: {<<: *pairs, title: "Permutation, $p$ = 4"}
 
 tensor.critical_langevin:
-  seconds: 65
-  parts: 2
+  seconds: 95
+  parts: 4
   figures:
     critical_langevin:
       title: The limit law predicts Langevin dynamics

@@ -14,7 +14,7 @@ from multispike.paper.claims.tensor.comparisons import Grid, agreement_check, ar
 from multispike.paper.claims.trials import Trials
 from multispike.paper.claims.verdict import Findings
 
-EXACT = Grid("exact", 4, (1,), "lazy", (0.1,), (1e10,), planned=6000, controls=800, end=3, heat=0.6)
+EXACT = Grid("exact", 4, (1,), "lazy", (0.1,), (1e10,), planned=9000, controls=800, end=3, heat=0.6)
 GRIDS = (EXACT, replace(EXACT, name="asymptotic", noise="asymptotic"))
 TIMES, SMOOTH_TIMES = np.array([0.25, 0.5, 1, 2, EXACT.end]), np.linspace(0, EXACT.end, 61)
 
