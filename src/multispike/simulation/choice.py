@@ -30,8 +30,8 @@ _SMALLEST_FOR_ITERATIONS = 1000
 
 def default_noise(model: Model, method: Method, isotropic: bool = True) -> str:
     """Exact noise wherever a default run is sure to afford it, and wherever nothing else serves."""
-    for name in (name for name in method.noises or () if KINDS[name].renewed):
-        return name
+    if renewed := [name for name in method.noises if KINDS[name].renewed]:
+        return renewed[0]
     if (method.random or not isotropic) and _tensor_is_affordable(model, method):
         return Stored.name
     too_small = method.counts_iterations and model.dimension < _SMALLEST_FOR_ITERATIONS

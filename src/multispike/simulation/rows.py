@@ -121,9 +121,10 @@ def _spikes(pairs: list[Pair], estimators: int) -> Array:
 
 
 def _entries(name: str, values: Array) -> Row:
-    return dict(zip(_names(name, values.shape), values.ravel().tolist(), strict=True))
+    return dict(zip(entry_names(name, values.shape), values.ravel().tolist(), strict=True))
 
 
 @functools.lru_cache(maxsize=64)
-def _names(name: str, shape: tuple[int, ...]) -> list[str]:
+def entry_names(name: str, shape: tuple[int, ...]) -> list[str]:
+    """The columns that hold an array of this shape, such as m_0_1."""
     return ["_".join([name, *map(str, index)]) for index in np.ndindex(shape)]

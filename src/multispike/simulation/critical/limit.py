@@ -14,7 +14,7 @@ from multispike.simulation.critical.paths import LONGEST_NOISE_TIME, MOST_STEPS,
 from multispike.simulation.critical.race import NO_SPIKE, Race, Selection
 from multispike.simulation.grid import labels_of, require_few_runs
 from multispike.simulation.outcomes import Outcome, Stop
-from multispike.simulation.rows import pairs_text
+from multispike.simulation.rows import entry_names, pairs_text
 from multispike.support.arrays import Array
 from multispike.support.formulas import rule_of
 from multispike.support.resources import require_memory
@@ -158,5 +158,5 @@ def _texts(spikes: Array) -> Array:
 
 def _entries(name: str, values: Array) -> dict[str, Array]:
     """A column for each entry of the arrays in `values`, which has one for each draw."""
-    indices = np.ndindex(values.shape[1:])
-    return {"_".join([name, *map(str, index)]): values[:, *index] for index in indices}
+    columns = values.reshape(len(values), -1).T
+    return dict(zip(entry_names(name, values.shape[1:]), columns, strict=True))
